@@ -1,0 +1,1 @@
+//! Compiles a checked Facade spec to Rust.

@@ -1,0 +1,1 @@
+//! Runs the tools that Facade generates, and serves them over MCP.
