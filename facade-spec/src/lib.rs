@@ -4,6 +4,7 @@ pub mod diagnostic;
 pub mod files;
 pub mod ir;
 pub mod schema;
+pub mod pattern;
 pub mod section;
 pub mod source;
 pub mod types;
