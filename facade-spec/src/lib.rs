@@ -3,8 +3,8 @@
 pub mod diagnostic;
 pub mod files;
 pub mod ir;
-pub mod schema;
 pub mod pattern;
+pub mod schema;
 pub mod section;
 pub mod source;
 pub mod types;

@@ -14,6 +14,11 @@ use crate::yaml::Node;
 pub trait FromNode: Sized {
     /// `None` only after a diagnostic.
     fn from_node(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Option<Self>;
+
+    /// What stands for a required key that is missing or unreadable, if checking can go on without it.
+    fn stand_in() -> Option<Self> {
+        None
+    }
 }
 
 /// Reports that `node` is not `wanted`.
@@ -27,7 +32,8 @@ pub fn expected<T>(wanted: &str, node: &Node, diagnostics: &mut Vec<Diagnostic>)
 }
 
 /// Declares a struct that is read from a mapping. Keys before `optional` are required, and the rest are `Option`s.
-/// A key that is not a Rust name is given as `field as "key"`. The struct also has the `span` of its first key.
+/// A key that is not a Rust name is given as `field as "key"`. The struct also has the `span` of its first key,
+/// and the optional keys that are `unread` because they are misspelt or faulty.
 #[macro_export]
 macro_rules! section {
     ($(#[$about:meta])* pub struct $name:ident {
@@ -41,6 +47,8 @@ macro_rules! section {
         pub struct $name {
             #[schemars(skip)]
             pub span: $crate::Span,
+            #[schemars(skip)]
+            pub unread: Vec<&'static str>,
             $($(#[$required_about])* $(#[schemars(rename = $required_key)])? pub $required: $required_type,)*
             $($(#[$optional_about])* $(#[schemars(rename = $optional_key)])? pub $optional: Option<$optional_type>,)*
         }
@@ -54,7 +62,7 @@ macro_rules! section {
                 let mut mapping = $crate::section::Mapping::open(node, &keys, diagnostics)?;
                 $(let $required = mapping.required();)*
                 $(let $optional = mapping.optional();)*
-                Some(Self { span: mapping.span(), $($required: $required?,)* $($optional: $optional?,)* })
+                Some(Self { span: mapping.span(), unread: mapping.unread, $($required: $required?,)* $($optional,)* })
             }
         }
     };
@@ -101,6 +109,7 @@ pub struct Mapping<'a> {
     node: &'a Node,
     keys: std::slice::Iter<'a, &'static str>,
     misspelt: Vec<&'a str>,
+    pub unread: Vec<&'static str>,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -117,7 +126,7 @@ impl<'a> Mapping<'a> {
             });
             misspelt.extend(crate::diagnostic::nearest(key, keys.iter().copied()));
         }
-        Some(Self { node, keys: keys.iter(), misspelt, diagnostics })
+        Some(Self { node, keys: keys.iter(), misspelt, unread: Vec::new(), diagnostics })
     }
 
     pub fn span(&self) -> Span {
@@ -126,23 +135,23 @@ impl<'a> Mapping<'a> {
 
     pub fn required<T: FromNode>(&mut self) -> Option<T> {
         let key = self.keys.as_slice().first()?;
-        self.optional()?.or_else(|| {
-            self.diagnostics.push(Diagnostic::new(
-                Code::MissingKey,
-                self.span(),
-                format!("the key `{key}` is missing"),
-            ));
-            None
+        self.optional().or_else(|| {
+            if !self.unread.contains(key) {
+                let message = format!("the key `{key}` is missing");
+                self.diagnostics.push(Diagnostic::new(Code::MissingKey, self.span(), message));
+            }
+            T::stand_in()
         })
     }
 
-    /// The outer `None` says that the key is there but unreadable, so that nothing is concluded from its absence.
-    pub fn optional<T: FromNode>(&mut self) -> Option<Option<T>> {
+    pub fn optional<T: FromNode>(&mut self) -> Option<T> {
         let key = self.keys.next()?;
-        match self.node.get(key) {
-            Some(value) => T::from_node(value, self.diagnostics).map(Some),
-            None => (!self.misspelt.contains(key)).then_some(None),
+        let node = self.node.get(key);
+        let value = node.and_then(|node| T::from_node(node, self.diagnostics));
+        if value.is_none() && (node.is_some() || self.misspelt.contains(key)) {
+            self.unread.push(key);
         }
+        value
     }
 }
 
@@ -221,6 +230,21 @@ impl<T: FromNode> FromNode for At<T> {
     }
 }
 schema_of!(At<T>, |generator| generator.subschema_for::<T>());
+
+/// The value of a required key, without which the rest of its mapping can still be checked.
+#[derive(Clone, Debug)]
+pub struct Needed<T>(pub Option<T>);
+
+impl<T: FromNode> FromNode for Needed<T> {
+    fn from_node(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+        Some(Self(T::from_node(node, diagnostics)))
+    }
+
+    fn stand_in() -> Option<Self> {
+        Some(Self(None))
+    }
+}
+schema_of!(Needed<T>, |generator| generator.subschema_for::<T>());
 
 /// A list, or one item standing for a list of one.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@
 
 use super::VariableId;
 use crate::source::{Span, Text};
-use crate::types::{Pattern, Type};
+use crate::types::{Limits, Pattern, Type};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -111,6 +111,8 @@ pub struct Each {
     pub limit: Option<Expr>,
     /// Reads for each item kept.
     pub calls: Vec<VariableId>,
+    /// As `value` sees them: the item's position from 0, and the number of items.
+    pub counters: Option<[VariableId; 2]>,
     /// `None` for the item itself.
     pub value: Option<Expr>,
 }
@@ -165,6 +167,8 @@ pub enum Op {
     FromJson,
     /// The first match, or its first group; optional.
     Match(Pattern),
+    /// The operand itself, or a failure if it is outside the limits that its type declares.
+    Within(Limits),
     /// `| verbatim`: the operand itself.
     Verbatim,
     /// Any value as a [`Type::Sent`].
@@ -227,7 +231,27 @@ pub enum Builtin {
     AllPresent,
 }
 
+impl Builtin {
+    pub fn can_fail(self) -> bool {
+        use Builtin::*;
+        let arithmetic = matches!(self, Add | Subtract | Multiply | Divide | FloorDivide | Remainder | Power | Sum);
+        let time = matches!(self, Date | Datetime | FormatDate | FormatDatetime | PlusDays | Plus | LocalDate);
+        arithmetic || time || matches!(self, Negate | Abs | Round | StartOfDay | Replace | FromBase64)
+    }
+}
+
 impl Expr {
+    /// The value that a sent value carries, without the marks that say how it is sent.
+    pub fn carried_value(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Op(Op::Argument(_) | Op::Send, operands, _) => operands[0].carried_value(),
+            ExprKind::If(parts) if matches!(parts[1].kind, ExprKind::Literal(Literal::Null)) => {
+                parts[2].carried_value()
+            }
+            _ => self,
+        }
+    }
+
     /// The expressions directly inside it. Those of the `let`s and calls that it reads are in their variables.
     pub fn children(&self) -> Vec<&Expr> {
         match &self.kind {

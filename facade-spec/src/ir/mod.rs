@@ -32,6 +32,8 @@ pub struct Spec {
     pub types: Types,
     /// Every name that an expression can read, in all tools.
     pub variables: Vec<Variable>,
+    /// The enums and plain records of `types` and `functions`, which all tools share.
+    pub shared_types: Vec<Type>,
     /// Names in `types` that nothing uses.
     pub unused_types: Vec<Text>,
 }

@@ -13,6 +13,8 @@ pub struct Upstream {
     pub sign_in_url: Option<Expr>,
     pub auth: Option<Auth>,
     pub headers: Vec<(Text, Expr)>,
+    /// Its requests are made in the caller's name: a setting or the login reads `caller`, or it exchanges tokens.
+    pub per_caller: bool,
     pub timeout: Duration,
     pub retries: u32,
     pub max_reply: u64,
