@@ -1,0 +1,3 @@
+//! Serves a spec over MCP.
+
+pub(crate) mod flags;
