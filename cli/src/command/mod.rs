@@ -1,0 +1,29 @@
+//! One module for each command, with its `Args` and its `run`.
+
+use std::io::Write;
+
+use crate::{Result, Status};
+
+mod completions;
+
+/// The help of a command is the doc comment and the `after_help` of its `Args`.
+macro_rules! commands {
+    ($($variant:ident $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self, out: &mut dyn Write) -> Result<Status> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, out),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Completions completions,
+}
