@@ -98,7 +98,8 @@ impl FromStr for Caller {
     type Err = String;
 
     fn from_str(json: &str) -> Result<Self, String> {
-        let claims = serde_json::from_str(json).map_err(|error| format!("the claims are not a JSON object: {error}"))?;
+        let claims =
+            serde_json::from_str(json).map_err(|error| format!("the claims are not a JSON object: {error}"))?;
         Self::from_claims(claims)
     }
 }

@@ -147,7 +147,8 @@ impl Context {
     }
 
     pub(crate) fn required_caller(&self) -> Result<&Caller> {
-        self.caller().ok_or_else(|| Error::new(Code::Unauthenticated, "This tool needs to know who is calling. Sign in."))
+        self.caller()
+            .ok_or_else(|| Error::new(Code::Unauthenticated, "This tool needs to know who is calling. Sign in."))
     }
 
     /// The arguments in canonical form: see [`crate::arguments`].

@@ -1,10 +1,30 @@
 //! Runs the tools that Facade generates, and serves them over MCP.
 
+mod arguments;
+mod caller;
+mod context;
+mod control;
+mod dispatch;
+mod env;
 mod error;
+mod facade;
 #[doc(hidden)]
 pub mod private;
+mod server;
+mod spec;
+mod success;
 
+pub use arguments::Nullable;
+pub use caller::Caller;
 pub use error::{Code, Effect, Error, FunctionError, Result, Stage, StartError};
+pub use facade::Facade;
+pub use mimalloc::MiMalloc as Allocator;
+pub use spec::Spec;
+
+pub(crate) use context::Context;
+pub(crate) use env::Env;
+pub(crate) use spec::Tool;
+pub(crate) use success::Success;
 
 /// A boxed future that can move between threads.
 pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

@@ -4,3 +4,14 @@ pub use {schemars, serde, serde_json};
 
 pub use crate::BoxFuture;
 pub use crate::error::{Code, Error, FunctionError, Result, StartError, function};
+
+pub use crate::__json_schema as json_schema;
+pub use crate::arguments::{Argument, Carried, Kind, Nullable, Param, member};
+pub use crate::caller::Caller;
+pub use crate::context::Context;
+pub use crate::dispatch::call;
+pub use crate::env::Env;
+pub use crate::facade::Facade;
+pub use crate::spec::{Body, Claim, EnvVariable, Spec, Tool};
+pub use crate::success::Success;
+pub use serde_json::Value;
