@@ -4,6 +4,7 @@ pub mod diagnostic;
 pub mod files;
 pub mod ir;
 pub mod pattern;
+pub mod provenance;
 pub mod schema;
 pub mod section;
 pub mod source;

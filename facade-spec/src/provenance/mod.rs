@@ -11,12 +11,10 @@ mod trace;
 use std::collections::{HashMap, HashSet};
 
 use flow::Flow;
-pub(crate) use origin::quoted;
 pub use origin::{Behind, Origin, ReplyPart, Root, Step, member};
 use trace::Tracer;
-pub(crate) use trace::prerequisites;
 
-use crate::ir::{Body, BodyKind, DeclaredError, Expr, ExprKind, Handler, Op, Request, Spec, Tool, VariableId, Verdict};
+use crate::ir::{Body, BodyKind, DeclaredError, Expr, ExprKind, Handler, Request, Spec, Tool, VariableId, Verdict};
 use crate::source::{Span, Text};
 use crate::types::{Declared, Field, RecordId, RecordKind, Type};
 
@@ -102,7 +100,8 @@ impl<'a> Provenance<'a> {
 
     /// The legacy data that an agent or a person gets, or gets something made of.
     pub fn leaving(&self) -> impl Iterator<Item = &Origin> {
-        let behind = self.outputs.iter().map(|output| &output.behind).chain(self.shown.iter().map(|shown| &shown.behind));
+        let behind =
+            self.outputs.iter().map(|output| &output.behind).chain(self.shown.iter().map(|shown| &shown.behind));
         behind.flat_map(Behind::content).filter(|origin| origin.call().is_some())
     }
 
@@ -167,7 +166,8 @@ impl<'a> OutputWalk<'a> {
         for Field { name, declared } in &self.spec.types[record].fields {
             let path = member(parent.map_or("", |parent| &self.outputs[parent].path), name);
             let value = self.values.get(&(record, name.as_str())).copied();
-            let output = TracedOutput { path, parent, name, declared: declared.clone(), value, behind: Behind::default() };
+            let output =
+                TracedOutput { path, parent, name, declared: declared.clone(), value, behind: Behind::default() };
             self.add(output, &flow.part(&Step::Field(name.text.clone())));
         }
     }
@@ -210,10 +210,7 @@ pub fn sent_values(request: &Request) -> Vec<(String, &Expr)> {
 }
 
 fn add_leaves<'a>(values: &mut Vec<(String, &'a Expr)>, place: String, value: &'a Expr) {
-    match &value.kind {
-        ExprKind::Op(Op::Send | Op::Argument(_), operands, _) if operands.len() == 1 => {
-            add_leaves(values, place, &operands[0]);
-        }
+    match &value.carried_value().kind {
         ExprKind::Object(fields) if !fields.is_empty() => {
             for (name, value) in fields {
                 add_leaves(values, member(&place, name), value);

@@ -72,7 +72,8 @@ impl Origin {
 
     /// The name of the innermost field or header.
     pub fn field_name(&self) -> Option<&str> {
-        let field = self.path.iter().rev().find_map(|step| if let Step::Field(name) = step { Some(&**name) } else { None });
+        let field =
+            self.path.iter().rev().find_map(|step| if let Step::Field(name) = step { Some(&**name) } else { None });
         field.or(if let Root::Legacy(_, ReplyPart::Header(name)) = &self.root { Some(name) } else { None })
     }
 

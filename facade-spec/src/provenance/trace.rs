@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::Read;
 use super::flow::Flow;
 use super::origin::{ReplyPart, Root, Step};
-use crate::ir::{Ambient, Builtin, Call, Each, Expr, ExprKind, Fact, Literal, Mode, Op, Spec, VariableId, VariableKind};
+use crate::ir::{
+    Ambient, Builtin, Call, Each, Expr, ExprKind, Fact, Literal, Mode, Op, Spec, VariableId, VariableKind,
+};
 use crate::source::Text;
 use crate::types::Type;
 
@@ -155,9 +157,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn each(&mut self, each: &'a Each) -> Flow {
-        let Each { source, item, keep, sort, descending: _, limit, calls, value } = each;
+        let Each { source, item, keep, sort, descending: _, limit, calls, counters, value } = each;
         let source = self.trace(source);
         self.known.insert(*item, source.part(&Step::Item));
+        self.known.extend(counters.iter().flatten().map(|id| (*id, Flow::computed([source.outline()]))));
         for call in calls {
             self.variable(*call);
         }
@@ -182,7 +185,7 @@ impl<'a> Tracer<'a> {
             Op::Present | Op::Required | Op::Verbatim | Op::Send | Op::Argument(_) | Op::Default | Op::Append => {
                 flows.into_iter().fold(first, Flow::or)
             }
-            Op::Builtin(Builtin::Reversed | Builtin::AllPresent) => first,
+            Op::Within(_) | Op::Builtin(Builtin::Reversed | Builtin::AllPresent) => first,
             Op::IsNone | Op::IsNull | Op::Length => Flow::computed([first.outline()]),
             Op::Slice if !is_text => flows.iter().fold(first, Flow::decided_by),
             Op::Index if !is_text => {
