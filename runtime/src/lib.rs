@@ -13,6 +13,7 @@ pub mod private;
 mod server;
 mod spec;
 mod success;
+mod value;
 
 pub use arguments::Nullable;
 pub use caller::Caller;
@@ -20,6 +21,7 @@ pub use error::{Code, Effect, Error, FunctionError, Result, Stage, StartError};
 pub use facade::Facade;
 pub use mimalloc::MiMalloc as Allocator;
 pub use spec::Spec;
+pub use value::{Date, Decimal, Entry, Excerpt, Limited, Map, Timestamp, Window};
 
 pub(crate) use context::Context;
 pub(crate) use env::Env;

@@ -15,3 +15,8 @@ pub use crate::facade::Facade;
 pub use crate::spec::{Body, Claim, EnvVariable, Spec, Tool};
 pub use crate::success::Success;
 pub use serde_json::Value;
+
+pub use std::time::Duration;
+
+pub use crate::enumeration;
+pub use crate::value::*;
