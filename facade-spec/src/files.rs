@@ -11,6 +11,11 @@ pub trait Files {
 
     /// The names in a folder, in any order; `None` if the path is not a folder.
     fn list(&self, folder: &Path) -> Option<Vec<String>>;
+
+    /// Where parsed API documents are kept between checks, if they are.
+    fn cache(&self) -> Option<&crate::document::Cache> {
+        None
+    }
 }
 
 /// The file system.

@@ -1,6 +1,7 @@
 //! Parses and checks Facade specs.
 
 pub mod diagnostic;
+pub mod document;
 pub mod files;
 pub mod ir;
 pub mod pattern;

@@ -103,6 +103,10 @@ pub struct Declared {
     /// Of an input: null is kept apart from leaving it out.
     pub nullable: bool,
     pub dialect: Option<Box<Dialect>>,
+    /// The values that an API document lists for a reply's field.
+    pub codes: Vec<LegacyCode>,
+    /// An API document marks it so.
+    pub deprecated: bool,
 }
 
 impl From<Type> for Declared {
