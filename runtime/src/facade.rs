@@ -12,6 +12,7 @@ pub struct Facade(Arc<Shared>);
 pub(crate) struct Shared {
     pub spec: &'static Spec,
     pub env: Env,
+    pub secret: crate::seal::Secret,
     tools: HashMap<&'static str, usize>,
 }
 
@@ -37,6 +38,7 @@ impl Facade {
         let shared = || {
             Some(Shared {
                 spec,
+                secret: crate::seal::Secret::new(&env),
                 tools: spec.tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
                 env,
             })

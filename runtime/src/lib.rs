@@ -4,12 +4,14 @@ mod arguments;
 mod caller;
 mod context;
 mod control;
+mod data_folder;
 mod dispatch;
 mod env;
 mod error;
 mod facade;
 #[doc(hidden)]
 pub mod private;
+mod seal;
 mod server;
 mod spec;
 mod success;

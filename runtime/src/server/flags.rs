@@ -4,6 +4,7 @@ use crate::env::Flag;
 
 const GROUPS: &[(&str, &[Flag])] = &[
     // ("Heading in --help", crate::part::FLAGS),
+    ("State", &[crate::seal::SECRET]),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Flag> {
