@@ -15,6 +15,21 @@ pub(crate) struct Trace {
     pub state: Option<String>,
 }
 
+impl Trace {
+    pub fn new(parent: Option<&str>, state: Option<&str>) -> Self {
+        Self { parent: parent.map(str::to_owned), state: state.map(str::to_owned) }
+    }
+
+    /// That of the message itself goes before that of the HTTP request which carried it.
+    pub fn or_from(self, headers: &http::HeaderMap) -> Self {
+        static PARENT: http::HeaderName = http::HeaderName::from_static("traceparent");
+        match headers.get(&PARENT).filter(|_| self.parent.is_none()) {
+            Some(parent) => Self::new(parent.to_str().ok(), headers.get("tracestate").and_then(|it| it.to_str().ok())),
+            None => self,
+        }
+    }
+}
+
 /// How the person behind the client can be asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Asking<Text> {
@@ -41,6 +56,7 @@ pub(crate) struct Control {
     pub asking: Asking<String>,
     pub link: Option<Box<dyn Link>>,
     cancelled: AtomicBool,
+    abandoned: AtomicBool,
     shields: AtomicUsize,
     clock_stopped: AtomicBool,
     /// For how long the clock has stood still, in microseconds.
@@ -63,6 +79,16 @@ impl Control {
     pub fn cancel(&self) {
         self.cancelled.store(true, SeqCst);
         self.changed.notify_waiters();
+    }
+
+    /// Cancels the call for a client that wants to hear no more of it.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, SeqCst);
+        self.cancel();
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(SeqCst)
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::{Env, Spec, StartError};
+use crate::limits::Limits;
+use crate::{Caller, Env, Spec, StartError};
 
 /// A started spec: its settings, its connections and its journal. Clones share them.
 #[derive(Clone)]
@@ -13,13 +15,16 @@ pub(crate) struct Shared {
     pub spec: &'static Spec,
     pub env: Env,
     pub secret: crate::seal::Secret,
+    pub limits: Limits,
+    /// The caller in `FACADE_CALLER`, for transports that carry no credentials.
+    pub local_caller: Option<Caller>,
     tools: HashMap<&'static str, usize>,
 }
 
 impl Facade {
     /// Starts `spec` with the variables of the process. No connection is made until a tool needs it.
     pub fn from_env(spec: &'static Spec) -> Result<Self, StartError> {
-        Self::start(spec, Env::of_process())
+        Self::start(spec, &mut Env::of_process())
     }
 
     /// Starts `spec` with these variables, and none of the process's.
@@ -27,18 +32,24 @@ impl Facade {
         spec: &'static Spec,
         variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Result<Self, StartError> {
-        Self::start(spec, Env::new(variables.into_iter().map(|(name, value)| (name.into(), value.into()))))
+        Self::start(spec, &mut Env::new(variables.into_iter().map(|(name, value)| (name.into(), value.into()))))
     }
 
-    pub(crate) fn start(spec: &'static Spec, mut env: Env) -> Result<Self, StartError> {
+    /// Also completes `env`, whether or not it fails, so that more settings can be checked in the same breath.
+    pub(crate) fn start(spec: &'static Spec, env: &mut Env) -> Result<Self, StartError> {
         let mut problems = StartError::default();
         // With a variable missing, a part that reads it would only report the same again.
         let _complete = problems.gather(env.complete(spec)).is_some();
+        let env = env.clone();
+        let limits = problems.gather(Limits::start(&env));
+        let local_caller = problems.gather(env.parsed(&crate::server::CALLER));
         // Each part: `let x = problems.gather(X::start(spec, &env));` here, and `x: x?,` below.
         let shared = || {
             Some(Shared {
                 spec,
                 secret: crate::seal::Secret::new(&env),
+                limits: limits?,
+                local_caller: local_caller?,
                 tools: spec.tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
                 env,
             })
@@ -50,6 +61,12 @@ impl Facade {
     /// The spec that was started.
     pub fn spec(&self) -> &'static Spec {
         self.0.spec
+    }
+
+    /// Refuses new calls, gives the open ones `grace` to end, and cancels the rest. It returns when every write that
+    /// was sent has ended and is recorded, so await it before your program exits.
+    pub async fn shut_down(&self, grace: Duration) {
+        self.0.limits.close(grace).await;
     }
 
     pub(crate) fn shared(&self) -> &Shared {

@@ -9,6 +9,7 @@ mod dispatch;
 mod env;
 mod error;
 mod facade;
+mod limits;
 #[doc(hidden)]
 pub mod private;
 mod seal;
@@ -22,6 +23,8 @@ pub use caller::Caller;
 pub use error::{Code, Effect, Error, FunctionError, Result, Stage, StartError};
 pub use facade::Facade;
 pub use mimalloc::MiMalloc as Allocator;
+pub use rmcp;
+pub use server::main;
 pub use spec::Spec;
 pub use value::{Date, Decimal, Entry, Excerpt, Limited, Map, Timestamp, Window};
 

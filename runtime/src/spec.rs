@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::arguments::Param;
-use crate::{BoxFuture, Context, Result, Success};
+use crate::{BoxFuture, Code, Context, Error, Result, Success};
 
 /// A compiled spec. The code generator writes one, named `SPEC`.
 pub struct Spec {
@@ -55,6 +55,13 @@ pub struct Claim {
     pub path: &'static str,
     /// Whether a caller without it is refused.
     pub required: bool,
+}
+
+impl Claim {
+    /// The error for a caller who lacks this claim, or whose claim is not of its type.
+    pub(crate) fn refusal(&self) -> Error {
+        Error::new(Code::Forbidden, format!("This tool needs the claim {} in your credentials. Ask for access.", self.path))
+    }
 }
 
 /// A generated handler.

@@ -1,10 +1,13 @@
 //! The description of one input.
 
+use crate::value::Pattern;
+
 /// One input of a tool, a field of such an input, or the item of a list or map.
 #[derive(Clone, Copy)]
 pub struct Param {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,
+    pub(crate) pattern: Option<&'static Pattern>,
     pub(crate) min_length: Option<usize>,
     pub(crate) max_length: Option<usize>,
     pub(crate) min: Option<&'static str>,
@@ -51,6 +54,7 @@ impl Param {
         Self {
             name,
             kind,
+            pattern: None,
             min_length: None,
             max_length: None,
             min: None,
@@ -61,6 +65,10 @@ impl Param {
             default: None,
             carried: &[],
         }
+    }
+
+    pub const fn pattern(self, pattern: &'static Pattern) -> Self {
+        Self { pattern: Some(pattern), ..self }
     }
 
     pub const fn min_length(self, characters: usize) -> Self {

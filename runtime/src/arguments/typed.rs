@@ -7,6 +7,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::value::{Enumeration, Sent, ToSent};
 use crate::{Error, Result};
 
 /// A type that checked arguments can be read as.
@@ -52,6 +53,12 @@ scalars! {
     Decimal: |value| value.as_str()?.parse().ok();
     Date: |value| value.as_str()?.parse().ok();
     Timestamp: |value| value.as_str()?.parse().ok();
+}
+
+impl<E: Enumeration> Argument for E {
+    fn from_value(value: &Value) -> Result<Self> {
+        checked(value.as_str().and_then(E::from_name))
+    }
 }
 
 impl<T: Argument> Argument for Option<T> {
@@ -127,5 +134,11 @@ impl<T: Argument> Argument for Nullable<T> {
 
     fn left_out() -> Result<Self> {
         Ok(Self::default())
+    }
+}
+
+impl<T: ToSent> ToSent for Nullable<T> {
+    fn to_sent(&self) -> Sent {
+        if self.null { Sent::Null } else { self.value.to_sent() }
     }
 }
