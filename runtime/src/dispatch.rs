@@ -145,7 +145,8 @@ impl Facade {
     }
 
     async fn call_text(&self, name: &str, caller: Option<&Caller>, arguments: &str) -> Result<String> {
-        let tool = self.find(name).ok_or_else(|| Error::new(Code::InvalidInput, format!("There is no tool {name}.")))?;
+        let tool =
+            self.find(name).ok_or_else(|| Error::new(Code::InvalidInput, format!("There is no tool {name}.")))?;
         Ok(Call::new(self, tool, caller.cloned(), arguments, Arc::default()).run().await.result?.json)
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the tools that Facade generates, and serves them over MCP.
 
 mod arguments;
+mod builtins;
 mod caller;
 mod context;
 mod control;
@@ -12,6 +13,7 @@ mod facade;
 mod limits;
 #[doc(hidden)]
 pub mod private;
+mod read;
 mod seal;
 mod server;
 mod spec;

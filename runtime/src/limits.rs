@@ -13,7 +13,8 @@ use crate::control::Control;
 use crate::env::{self, Flag};
 use crate::{Caller, Code, Context, Env, Error, Result, Stage, StartError};
 
-const MAX_CALLS: Flag = Flag::new("max-calls", "FACADE_MAX_CALLS", "N", "Calls that may be open at once [default: 4096]");
+const MAX_CALLS: Flag =
+    Flag::new("max-calls", "FACADE_MAX_CALLS", "N", "Calls that may be open at once [default: 4096]");
 const CALLER_CALLS: Flag =
     Flag::new("caller-calls", "FACADE_CALLER_CALLS", "N", "Calls that one caller may have open [default: 128]");
 const CALLER_RATE: Flag =

@@ -18,5 +18,7 @@ pub use serde_json::Value;
 
 pub use std::time::Duration;
 
+pub use crate::builtins::*;
 pub use crate::enumeration;
+pub use crate::read::*;
 pub use crate::value::*;

@@ -60,7 +60,10 @@ pub struct Claim {
 impl Claim {
     /// The error for a caller who lacks this claim, or whose claim is not of its type.
     pub(crate) fn refusal(&self) -> Error {
-        Error::new(Code::Forbidden, format!("This tool needs the claim {} in your credentials. Ask for access.", self.path))
+        Error::new(
+            Code::Forbidden,
+            format!("This tool needs the claim {} in your credentials. Ask for access.", self.path),
+        )
     }
 }
 

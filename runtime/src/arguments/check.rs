@@ -150,9 +150,10 @@ impl Checker<'_> {
             Carried::Header => (text.bytes().any(|byte| byte.is_ascii_control() && byte != b'\t'))
                 .then_some("must not hold a line break or another control character"),
             Carried::Xml => (!is_xml_text(text)).then_some("must not hold a control character"),
-            Carried::Charset(upstream) => (upstream == usize::MAX && self.spec.name == text) // UPSTREAMS
-
-                .then_some("holds a character that the upstream system cannot store"),
+            Carried::Charset(upstream) => {
+                (upstream == usize::MAX && self.spec.name == text) // UPSTREAMS
+                    .then_some("holds a character that the upstream system cannot store")
+            }
         }
     }
 }

@@ -42,12 +42,16 @@ fn command(spec: &Spec) -> Command {
         .about(format!("An MCP server. {}", spec.description.unwrap_or_default()))
         .args(flags)
         .args_override_self(true)
-        .after_help(format!("{variables}In place of any variable NAME, NAME_FILE may name a file that holds its value."))
+        .after_help(format!(
+            "{variables}In place of any variable NAME, NAME_FILE may name a file that holds its value."
+        ))
 }
 
 fn argument(heading: &'static str, flag: &Flag) -> Arg {
-    let argument =
-        Arg::new(flag.long).long(flag.long).help(format!("{} [env: {}]", flag.help, flag.variable)).help_heading(heading);
+    let argument = Arg::new(flag.long)
+        .long(flag.long)
+        .help(format!("{} [env: {}]", flag.help, flag.variable))
+        .help_heading(heading);
     match flag.value {
         Some(name) => argument.value_name(name),
         None => argument.action(ArgAction::Set).num_args(0).default_missing_value("true"),

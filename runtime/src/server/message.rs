@@ -23,7 +23,9 @@ pub(super) const MODERN: &str = "2026-07-28";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Era {
     /// A revision that opens with `initialize`, where the client said whether it can ask the person.
-    Legacy { can_ask: bool },
+    Legacy {
+        can_ask: bool,
+    },
     Modern,
 }
 

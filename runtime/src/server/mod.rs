@@ -20,16 +20,27 @@ use crate::{Env, Facade, Spec, StartError};
 
 const HTTP: Flag =
     Flag::new("http", "FACADE_HTTP", "ADDR", "Serve Streamable HTTP at /mcp on this address, in place of stdio");
-const CHECK_CONFIG: Flag =
-    Flag::switch("check-config", "FACADE_CHECK_CONFIG", "Name every setting that is missing or wrong, and do not serve");
-pub(crate) const CALLER: Flag =
-    Flag::new("caller", "FACADE_CALLER", "JSON", r#"On stdio, the caller's claims, such as {"sub":"u-1","scope":"a b"}"#);
+const CHECK_CONFIG: Flag = Flag::switch(
+    "check-config",
+    "FACADE_CHECK_CONFIG",
+    "Name every setting that is missing or wrong, and do not serve",
+);
+pub(crate) const CALLER: Flag = Flag::new(
+    "caller",
+    "FACADE_CALLER",
+    "JSON",
+    r#"On stdio, the caller's claims, such as {"sub":"u-1","scope":"a b"}"#,
+);
 const MAX_REQUEST: Flag =
     Flag::new("max-request", "FACADE_MAX_REQUEST", "SIZE", "The largest message from a client [default: 4MiB]");
 const DRAIN: Flag =
     Flag::new("drain", "FACADE_DRAIN", "TIME", "After SIGTERM, how long open calls may go on [default: 25s]");
-const THREADS: Flag =
-    Flag::new("threads", "FACADE_THREADS", "N", "Threads that run calls [default: 1 on stdio, one for each core on HTTP]");
+const THREADS: Flag = Flag::new(
+    "threads",
+    "FACADE_THREADS",
+    "N",
+    "Threads that run calls [default: 1 on stdio, one for each core on HTTP]",
+);
 const FLAGS: &[Flag] = &[HTTP, CHECK_CONFIG, CALLER, MAX_REQUEST, DRAIN, THREADS];
 
 /// The settings of both transports.

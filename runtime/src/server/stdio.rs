@@ -96,7 +96,8 @@ impl Session {
     }
 
     fn start_call(&self, message: &Message<'_>, id: &str, era: Era) -> Option<()> {
-        let (spec, tool, arguments) = (self.facade.spec(), self.facade.find(&message.params.name)?, message.arguments()?);
+        let (spec, tool, arguments) =
+            (self.facade.spec(), self.facade.find(&message.params.name)?, message.arguments()?);
         let link = exchange::needs_link(message, era, spec.tools[tool])
             .then(|| self.exchanges.link(CLIENT, message, self.outbox.clone()));
         let control = Arc::new(Control::new(message.trace(), message.asking(era), link));

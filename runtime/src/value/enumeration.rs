@@ -145,10 +145,9 @@ macro_rules! enumeration {
         }
 
         impl $crate::private::SortKey for $name {
-            type Key = ::core::primitive::i64;
-
-            fn into_key(self) -> Self::Key {
-                $crate::private::Enumeration::position(self)
+            fn order(&self, other: &Self, descending: bool) -> ::core::cmp::Ordering {
+                let position = <Self as $crate::private::Enumeration>::position;
+                $crate::private::SortKey::order(&position(*self), &position(*other), descending)
             }
         }
 

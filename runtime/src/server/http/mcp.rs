@@ -49,7 +49,9 @@ enum Plan {
     Reply(Box<Reply>),
     Call(Lean),
     /// `session` is the id to give out, if this is an `initialize`.
-    Rmcp { session: Option<HeaderValue> },
+    Rmcp {
+        session: Option<HeaderValue>,
+    },
 }
 
 struct Lean {
@@ -123,7 +125,8 @@ impl Server {
                 let (Some(era), Some(arguments)) = (era, message.arguments()) else {
                     return Plan::Rmcp { session: None };
                 };
-                let (outbox, notices) = exchange::needs_link(&message, era, spec.tools[tool]).then(|| mpsc::channel(16)).unzip();
+                let (outbox, notices) =
+                    exchange::needs_link(&message, era, spec.tools[tool]).then(|| mpsc::channel(16)).unzip();
                 let link = outbox.map(|outbox| self.exchanges.link(&client(), &message, outbox));
                 let trace = message.trace().or_from(&request.headers);
                 let control = Arc::new(Control::new(trace, message.asking(era), link));
@@ -136,14 +139,22 @@ impl Server {
             }
             (Some("initialize"), Some(_)) => {
                 let ending = if message.params.capabilities.can_ask() { CAN_ASK } else { "" };
-                return Plan::Rmcp { session: exchange::random_name().and_then(|name| (name + ending).try_into().ok()) };
+                return Plan::Rmcp {
+                    session: exchange::random_name().and_then(|name| (name + ending).try_into().ok()),
+                };
             }
             _ => self.exchanges.receive(&client(), &message).then(|| text(StatusCode::ACCEPTED, "")),
         };
         reply.map_or(Plan::Rmcp { session: None }, |reply| Plan::Reply(Box::new(reply)))
     }
 
-    async fn by_rmcp(&self, mut request: Parts, body: Bytes, caller: Option<Caller>, session: Option<HeaderValue>) -> Reply {
+    async fn by_rmcp(
+        &self,
+        mut request: Parts,
+        body: Bytes,
+        caller: Option<Caller>,
+        session: Option<HeaderValue>,
+    ) -> Reply {
         if request.method == Method::POST
             && let Err(refusal) = reply::parse_or_refuse(&body)
         {
@@ -204,7 +215,8 @@ impl<'a> Headers<'a> {
     /// The era of a request whose headers are all as they should be.
     fn era(&self, message: &Message<'_>) -> Option<Era> {
         let accepts = |wanted| self.accept.is_some_and(|types| types.split(',').any(|it| it.trim_ascii() == wanted));
-        let is_json = self.content_type.is_some_and(|it| it == "application/json" || it.starts_with("application/json;"));
+        let is_json =
+            self.content_type.is_some_and(|it| it == "application/json" || it.starts_with("application/json;"));
         let session = Era::Legacy { can_ask: self.session.is_some_and(|session| session.ends_with(CAN_ASK)) };
         let era = message.era(Some(session))?;
         let agrees = match era {
@@ -217,6 +229,7 @@ impl<'a> Headers<'a> {
                 ProtocolVersion::KNOWN_VERSIONS.iter().any(|known| known.as_str() == version && known.has_initialize())
             }),
         };
-        (agrees && is_json && accepts("application/json") && accepts("text/event-stream") && !self.unusual).then_some(era)
+        (agrees && is_json && accepts("application/json") && accepts("text/event-stream") && !self.unusual)
+            .then_some(era)
     }
 }

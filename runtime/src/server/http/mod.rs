@@ -95,20 +95,30 @@ struct Routes {
 impl Setup {
     pub fn new(spec: &'static Spec, env: &Env, common: super::Settings) -> Result<Self, StartError> {
         let mut problems = StartError::default();
-        let mut address = |flag| problems.gather(env.read(flag, address, "write an address such as 127.0.0.1:8080")).flatten();
+        let mut address =
+            |flag| problems.gather(env.read(flag, address, "write an address such as 127.0.0.1:8080")).flatten();
         let (address, metrics) = (address(&super::HTTP), address(&METRICS));
         let gate = address.and_then(|address| problems.gather(Gate::start(spec, env, address)));
         // EXPOSED
         let max_connections = problems.gather(env.parsed::<NonZeroU32>(&MAX_CONNECTIONS)).flatten();
-        let mut time = |flag, usual| problems.gather(env.duration(flag)).flatten().unwrap_or(Duration::from_secs(usual));
+        let mut time =
+            |flag, usual| problems.gather(env.duration(flag)).flatten().unwrap_or(Duration::from_secs(usual));
         let (client_timeout, idle_timeout) = (time(&CLIENT_TIMEOUT, 10), time(&IDLE_TIMEOUT, 75));
         let drain_delay = time(&DRAIN_DELAY, 0);
         problems.check()?;
         let (address, gate) = address.zip(gate).ok_or_else(StartError::default)?;
         let max_connections = max_connections.map_or(10_000, |count| count.get() as usize);
         let super::Settings { max_request, drain } = common;
-        let settings =
-            Settings { address, metrics, max_connections, max_request, client_timeout, idle_timeout, drain, drain_delay };
+        let settings = Settings {
+            address,
+            metrics,
+            max_connections,
+            max_request,
+            client_timeout,
+            idle_timeout,
+            drain,
+            drain_delay,
+        };
         Ok(Self { settings, gate })
     }
 
@@ -122,8 +132,14 @@ impl Setup {
         tracing::info!("listening on http://{}/mcp", listener.local_addr().unwrap_or(settings.address));
 
         let rmcp = mcp::rmcp(facade.clone(), settings.max_request);
-        let server =
-            Arc::new(Server { facade, settings, gate, rmcp, exchanges: Arc::default(), draining: AtomicBool::new(false) });
+        let server = Arc::new(Server {
+            facade,
+            settings,
+            gate,
+            rmcp,
+            exchanges: Arc::default(),
+            draining: AtomicBool::new(false),
+        });
         let routes = Routes { mcp: true, metrics: for_metrics.is_none() };
         if let Some(listener) = for_metrics {
             let routes = Routes { mcp: false, metrics: true };
@@ -213,7 +229,11 @@ impl Server {
             },
             _ if routes.metrics => {
                 let metrics = self.facade.shared().telemetry.metrics();
-                typed(StatusCode::OK, HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"), metrics.into())
+                typed(
+                    StatusCode::OK,
+                    HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"),
+                    metrics.into(),
+                )
             }
             _ => not_found(),
         }
@@ -221,7 +241,10 @@ impl Server {
 
     /// Anyone may read the reason, so the detail goes to the log alone.
     async fn readiness(&self) -> Result<(), &'static str> {
-        async fn part(check: impl Future<Output = Result<(), String>>, reason: &'static str) -> Result<(), &'static str> {
+        async fn part(
+            check: impl Future<Output = Result<(), String>>,
+            reason: &'static str,
+        ) -> Result<(), &'static str> {
             let checked = timeout(READINESS_TIMEOUT, check).await.unwrap_or_else(|late| Err(late.to_string()));
             checked.inspect_err(|detail| tracing::warn!("not ready: {}: {detail}", reason.trim())).or(Err(reason))
         }

@@ -1,0 +1,129 @@
+//! CSV: a list of records, whose keys are the names in the header row.
+
+mod header;
+mod rows;
+
+use csv::StringRecord;
+
+use self::header::Header;
+use self::rows::Rows;
+use super::record::{Layout, Members};
+use super::source::{Each, Kind, Place, Read, Source, Stop, Token, Want};
+use super::text::{Text, is_blank};
+use crate::value::Dialect;
+
+pub(super) fn read(text: &str, delimiter: Option<u8>, layout: Option<Layout>, each: Each<'_>) -> Read<()> {
+    let (header, rows) = Header::find(text, delimiter, layout)?;
+    each(&mut Table { header, rows })
+}
+
+struct Table<'a> {
+    header: Header,
+    rows: Rows<'a>,
+}
+
+impl Table<'_> {
+    fn each_row(&mut self, mut each: impl FnMut(&mut Row<'_>) -> Read<()>) -> Read<()> {
+        let mut cells = StringRecord::new();
+        while self.rows.next(&mut cells)? {
+            let mut row = Row { header: &self.header, cells: &cells };
+            // An export that is made page by page repeats its header.
+            if self.header.width > 1 && cells.as_slice() == self.header.names.as_slice() {
+                continue;
+            }
+            row.check_width()?;
+            each(&mut row)?;
+        }
+        Ok(())
+    }
+}
+
+impl Source for Table<'_> {
+    fn token(&mut self) -> Read<Token<'_>> {
+        self.each_row(|_| Ok(())).map(|()| Token::of(Kind::List))
+    }
+
+    fn take_null(&mut self, _: Want, _: &Dialect) -> Read<bool> {
+        Ok(false)
+    }
+
+    fn items(&mut self, _: Want, _: &Dialect, each: Each<'_>) -> Read<()> {
+        self.each_row(|row| each(row))
+    }
+
+    /// A table of one row is a record.
+    fn members(&mut self, members: &mut Members<'_>) -> Read<()> {
+        let mut count = 0;
+        self.each_row(|row| {
+            count += 1;
+            if count == 1 { row.members(members) } else { Ok(()) }
+        })?;
+        match count {
+            1 => Ok(()),
+            0 => Err(Stop::misfit("one row", "none", Place::Whole)),
+            _ => Err(Stop::misfit("one row", "several", Place::Whole)),
+        }
+    }
+
+    fn place(&self) -> Place {
+        Place::Whole
+    }
+}
+
+struct Row<'a> {
+    header: &'a Header,
+    cells: &'a StringRecord,
+}
+
+impl Row<'_> {
+    /// Too few cells are a footer or a reply cut short, and too many a separator that is not quoted.
+    fn check_width(&self) -> Read<()> {
+        let (cells, names) = (self.cells.len(), self.header.names.len());
+        if cells < self.header.width || (cells > names && !self.cells.iter().skip(names).all(is_blank)) {
+            let (width, place) = (self.header.width, self.place());
+            return Err(Stop::broken(format_args!("a CSV row has {cells} cells, and the header {width}{place}")));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn cell(&self, column: usize) -> Text<'_> {
+        Text { text: self.cells.get(column).unwrap_or_default(), place: self.place() }
+    }
+}
+
+impl Source for Row<'_> {
+    /// A row of one cell is also a plain value.
+    fn token(&mut self) -> Read<Token<'_>> {
+        let text = self.cells.get(0).filter(|_| self.header.width == 1);
+        Ok(text.map_or(Token::of(Kind::Record), |text| Token { kind: Kind::Text, text }))
+    }
+
+    fn take_null(&mut self, _: Want, dialect: &Dialect) -> Read<bool> {
+        Ok(self.token()?.is_null(dialect))
+    }
+
+    fn items(&mut self, _: Want, _: &Dialect, each: Each<'_>) -> Read<()> {
+        (0..self.header.width).try_for_each(|column| each(&mut self.cell(column)))
+    }
+
+    fn members(&mut self, members: &mut Members<'_>) -> Read<()> {
+        if let Some(columns) = &self.header.columns {
+            return columns.iter().try_for_each(|&(key, column)| members.fill(key, &mut self.cell(column)));
+        }
+        for (column, name) in self.header.names.iter().enumerate() {
+            let mut cell = self.cell(column);
+            if !is_blank(name) {
+                members.find(name.trim()).map_or(Ok(()), |key| members.fill(key, &mut cell))?;
+            } else if !is_blank(cell.text) {
+                return Err(Stop::broken(format_args!("column {} of the CSV has no name{}", column + 1, cell.place)));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn place(&self) -> Place {
+        self.cells.position().map_or(Place::Whole, |position| Place::Line(position.line()))
+    }
+}

@@ -1,0 +1,44 @@
+//! The rows of a CSV text that are not empty.
+
+use std::io::{Chain, Read as _};
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+
+use crate::read::source::{Place, Read, Stop};
+use crate::read::text::is_blank;
+
+/// The parser takes the end of its input for a closing quote, so a reply cut short inside a cell would pass. It gets
+/// one more row after the text: if that does not come out as a row, a quote was open.
+const LAST_ROW: &str = "\n\0";
+
+pub(super) struct Rows<'a> {
+    reader: Reader<Chain<&'a [u8], &'static [u8]>>,
+    end: u64,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(text: &'a str, delimiter: u8) -> Self {
+        let input = text.as_bytes().chain(LAST_ROW.as_bytes());
+        let reader = ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(input);
+        Self { reader, end: (text.len() + LAST_ROW.len()) as u64 }
+    }
+
+    /// False at the end.
+    #[inline]
+    pub(super) fn next(&mut self, row: &mut StringRecord) -> Read<bool> {
+        let unreadable = |_| Stop::broken("the reply is not CSV with that delimiter");
+        while self.reader.read_record(row).map_err(unreadable)? {
+            if self.reader.position().byte() == self.end {
+                if row.as_slice() == &LAST_ROW[1..] {
+                    break;
+                }
+                let place = row.position().map_or(Place::Whole, |position| Place::Line(position.line()));
+                return Err(Stop::broken(format_args!("a quote in the CSV is never closed{place}")));
+            }
+            if !is_blank(row.as_slice()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,43 @@
+//! A value that is nothing but text: a text reply, a CSV cell, an XML attribute.
+
+use super::record::Members;
+use super::source::{Each, Kind, Place, Read, Source, Token, Want, refuse_as_record};
+use crate::value::Dialect;
+
+pub(super) struct Text<'a> {
+    pub text: &'a str,
+    pub place: Place,
+}
+
+/// Formats without a null of their own leave a number, a date or a boolean empty.
+#[inline]
+pub(super) fn stands_for_none(text: &str, want: Want, dialect: &Dialect) -> bool {
+    dialect.is_null(text) || (want == Want::Plain && is_blank(text))
+}
+
+#[inline]
+pub(super) fn is_blank(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_whitespace())
+}
+
+impl Source for Text<'_> {
+    fn token(&mut self) -> Read<Token<'_>> {
+        Ok(Token { kind: Kind::Text, text: self.text })
+    }
+
+    fn take_null(&mut self, want: Want, dialect: &Dialect) -> Read<bool> {
+        Ok(stands_for_none(self.text, want, dialect))
+    }
+
+    fn items(&mut self, _: Want, _: &Dialect, each: Each<'_>) -> Read<()> {
+        if self.text.is_empty() { Ok(()) } else { each(self) }
+    }
+
+    fn members(&mut self, _: &mut Members<'_>) -> Read<()> {
+        refuse_as_record(self)
+    }
+
+    fn place(&self) -> Place {
+        self.place
+    }
+}
