@@ -6,26 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use facade_spec::files::spec_file;
 use facade_spec::ir::Spec;
+pub use facade_spec::{Checked, check};
 use facade_spec::{Diagnostic, Disk, Files, Sources};
 
 use crate::report::{Format, Report};
 use crate::{Reported, Result};
-
-// STAND-IN until facade_spec::check lands; then this is `pub use facade_spec::{Checked, check};`.
-pub struct Checked {
-    pub sources: Sources,
-    pub spec: Spec,
-    pub diagnostics: Vec<Diagnostic>,
-}
-impl Checked {
-    pub fn valid(&self) -> Option<&Spec> {
-        self.diagnostics.is_empty().then_some(&self.spec)
-    }
-}
-pub fn check(_: &dyn Files, _: &Path) -> Checked {
-    let diagnostics = vec![Diagnostic::new(facade_spec::Code::BadValue, None, "the checker has not landed")];
-    Checked { sources: Sources::default(), spec: Spec::default(), diagnostics }
-}
 
 /// The `SPEC` argument, for `#[command(flatten)]`.
 #[derive(Clone, clap::Args)]

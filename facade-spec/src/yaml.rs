@@ -89,6 +89,15 @@ impl Node {
         self.as_map()?.iter().find(|(name, _)| name.as_str() == key).map(|(_, value)| value)
     }
 
+    /// The number of keys and values in it, counting each use of an alias.
+    pub fn size(&self) -> usize {
+        1 + match &self.value {
+            Value::Scalar { .. } => 0,
+            Value::List(items) => items.iter().map(Self::size).sum(),
+            Value::Map(entries) => entries.iter().map(|(_, value)| 1 + value.size()).sum(),
+        }
+    }
+
     /// What it is, for a message.
     pub fn describe(&self) -> String {
         match (&self.value, self.as_str()) {

@@ -122,6 +122,20 @@ impl Spec {
         }
         order
     }
+
+    /// `roots`, the expressions of `calls`, and those of every `let` and call that they need; each once.
+    pub fn reachable<'a>(&'a self, roots: impl IntoIterator<Item = &'a Expr>, calls: &[VariableId]) -> Vec<&'a Expr> {
+        let mut all: Vec<_> = roots.into_iter().collect();
+        all.extend(calls.iter().filter_map(|id| self.call(*id)).flat_map(Call::expressions));
+        for id in self.needs(all.clone(), |_| true).into_iter().filter(|id| !calls.contains(id)) {
+            match &self[id].kind {
+                VariableKind::Let(value) => all.push(value),
+                VariableKind::Call(call) => all.extend(call.expressions()),
+                _ => {}
+            }
+        }
+        all
+    }
 }
 
 /// The variables named in expressions, with repeats. The calls of an `each` count as named by it.
