@@ -1,9 +1,15 @@
 //! The `facade` command. It is a library so that tests can use its mock and its MCP client; this is no stable API.
 
 pub mod command;
+pub mod compile;
 pub mod git;
+pub mod launch;
 pub mod load;
+pub mod mcp;
+pub mod mock;
+mod parallel;
 pub mod report;
+pub mod trace;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

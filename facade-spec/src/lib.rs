@@ -9,6 +9,7 @@ pub mod ir;
 mod load;
 pub mod pattern;
 pub mod provenance;
+pub mod scenario;
 pub mod schema;
 pub mod section;
 pub mod source;

@@ -1,1 +1,23 @@
-//! What the end-to-end tests share.
+//! What the end-to-end tests share. Everything here panics on failure, with what the command said.
+
+mod cli;
+mod project;
+
+use std::path::{Path, PathBuf};
+
+pub use cli::{Run, facade, run};
+pub use facade_cli::mcp::{Answer, Client, Hooks, until};
+pub use facade_cli::mock::Mock;
+pub use project::Project;
+
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Where the scripts of `.ci/setup` install programs.
+pub fn tools() -> PathBuf {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = || variable("XDG_CACHE_HOME").unwrap_or_else(|| std::env::home_dir().unwrap().join(".cache"));
+    variable("FACADE_TOOLS").unwrap_or_else(|| cache().join("facade-tools"))
+}

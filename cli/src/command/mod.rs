@@ -4,7 +4,12 @@ use std::io::Write;
 
 use crate::{Result, Status};
 
+mod build;
+mod call;
+mod check;
+mod clean;
 mod completions;
+mod run;
 
 /// The help of a command is the doc comment and the `after_help` of its `Args`.
 macro_rules! commands {
@@ -25,5 +30,10 @@ macro_rules! commands {
 }
 
 commands! {
+    Check check,
+    Call call,
+    Run run,
+    Build build,
+    Clean clean,
     Completions completions,
 }

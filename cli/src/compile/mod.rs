@@ -1,0 +1,70 @@
+//! Turns a checked spec into a server binary.
+//!
+//! Cargo compiles the runtime and its dependencies, once for all specs ([`runtime`]). The generated crates are then
+//! compiled by rustc alone ([`rustc`]), which spares an edit cargo's look at two hundred crates, and its lock.
+//! A server is kept under a digest of all that it was made from, so an unchanged spec starts neither.
+
+mod cache;
+mod crates;
+mod progress;
+mod runtime;
+mod rustc;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use facade_spec::ir::Spec;
+
+pub use cache::Cache;
+pub use crates::around_tool;
+pub use runtime::{cargo, messages};
+
+use self::cache::digest;
+use self::progress::Progress;
+use self::runtime::Runtime;
+use self::rustc::Workshop;
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// Compiles soonest.
+    Quick,
+    /// Runs fastest.
+    Release,
+}
+
+impl Profile {
+    pub fn release_if(release: bool) -> Self {
+        if release { Self::Release } else { Self::Quick }
+    }
+}
+
+/// The path, in the cache, of a server for `spec`, which was read from `file`.
+pub fn server(spec: &Spec, file: &Path, profile: Profile) -> Result<PathBuf> {
+    let plan = crates::plan(spec, profile)?;
+    let cache = Cache::open()?;
+    let progress = Progress::default();
+    let runtime = Runtime::obtain(&cache, profile, &plan.features, &progress)?;
+
+    // One workshop for each spec and shape of it keeps rustc's incremental state of use.
+    let first_tool = spec.tools.iter().map(|tool| tool.name.as_str()).min().unwrap_or_default();
+    let (file, shape) = (file.canonicalize()?, format!("{profile:?} {first_tool} {}", plan.groups.len()));
+    let folder = cache.workshop(&digest([file.as_os_str().as_encoded_bytes(), shape.as_bytes()]));
+    let workshop = Workshop { folder: &folder, runtime: &runtime, profile, progress: &progress };
+    let kept = || Some(cache.server(&workshop.digest(&plan))).filter(|server| cache::touch(server));
+    if let Some(server) = kept() {
+        return Ok(server);
+    }
+
+    let lock = cache::lock(&folder, &progress)?;
+    if let Some(server) = kept() {
+        return Ok(server);
+    }
+    let built = workshop.build(&plan, &spec.name, &lock)?;
+    let server = cache.server(&workshop.digest(&plan));
+    // A rename is whole or not at all, so a server in the cache is never half written.
+    fs::rename(&built, &server).with_context(|| format!("cannot write {}", server.display()))?;
+    cache.prune();
+    Ok(server)
+}

@@ -1,0 +1,200 @@
+//! The compiled runtime. All that is known of it comes from the JSON messages of the cargo run that built it.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use anyhow::{Context, bail, ensure};
+use serde::Deserialize;
+
+use super::Profile;
+use super::cache::{self, Cache, digest};
+use super::progress::Progress;
+use crate::Result;
+
+/// The runtime that this command was built with, and its lock file.
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
+
+const CRATE: &str = "facade_runtime";
+
+/// The runtime is outside this workspace, so that cargo tells its versions apart by their paths, and they can
+/// share one build folder. `lto` makes cargo keep the bitcode that the server's own link optimises.
+const HOST_MANIFEST: &str = r#"[package]
+name = "facade-host"
+version = "0.0.0"
+edition = "2024"
+
+[lib]
+path = "lib.rs"
+
+[dependencies]
+facade-runtime = { path = "../runtime", default-features = false }
+
+[profile.dev]
+debug = false
+incremental = false
+
+[profile.release]
+lto = "fat"
+
+[workspace]
+"#;
+
+const INSTALL_RUST: &str = concat!(
+    "compiling a spec needs Rust ",
+    env!("CARGO_PKG_RUST_VERSION"),
+    " or newer and a C compiler; install Rust from https://rustup.rs"
+);
+
+pub struct Runtime {
+    pub rustc: PathBuf,
+    /// What rustc needs to compile and link against it.
+    pub arguments: Vec<OsString>,
+    /// Changes whenever the runtime or the compiler does.
+    pub identity: String,
+}
+
+/// A line of `cargo build --message-format=json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub target: Target,
+    pub executable: Option<PathBuf>,
+    fresh: bool,
+    filenames: Vec<PathBuf>,
+    linked_paths: Vec<String>,
+    env: Vec<(String, String)>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub kind: Vec<String>,
+}
+
+pub fn messages(text: &str) -> Vec<Message> {
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// Cargo, without the variables that `cargo run` and `cargo test` set: build scripts watch them, and would run again.
+pub fn cargo() -> Command {
+    const INHERITED: [&str; 6] =
+        ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_", "CARGO_CRATE_", "CARGO_PRIMARY_PACKAGE", "OUT_DIR"];
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    for (name, _) in env::vars_os() {
+        if INHERITED.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+impl Runtime {
+    /// Starts cargo only if this runtime has not been built yet, or its files or its compiler are gone.
+    pub fn obtain(cache: &Cache, profile: Profile, needed: &[&str], progress: &Progress) -> Result<Self> {
+        if let Some(path) = env::var_os("FACADE_PREBUILT").filter(|_| profile == Profile::Quick) {
+            let text = fs::read_to_string(&path).map_err(Into::into);
+            return text.and_then(|text| Self::from_messages(&text)).context("FACADE_PREBUILT names no built runtime");
+        }
+        // With all features, quick builds of all specs share one runtime. In a release, each costs minutes and size.
+        let features: BTreeSet<_> = match profile {
+            Profile::Quick => ["default"].into(),
+            Profile::Release => needed.iter().copied().chain(["http", "auth"]).collect(),
+        };
+        let folder = cache.runtime(&digest(files().flat_map(|(name, content)| [name.as_bytes(), content])));
+        let record = folder.join(format!("{profile:?}-{}.json", digest(&features)));
+        let recorded = || {
+            let text = fs::read_to_string(&record).ok()?;
+            Self::from_messages(&text).ok().filter(|runtime| text.ends_with(&runtime.identity))
+        };
+        if let Some(runtime) = recorded() {
+            return Ok(runtime);
+        }
+        let _lock = cache::lock(&folder, progress)?;
+        if let Some(runtime) = recorded() {
+            return Ok(runtime);
+        }
+        files().try_for_each(|(name, content)| cache::write(&folder.join(name), content))?;
+        let mut cargo = cargo();
+        cargo.current_dir(folder.join("host")).args(["build", "--message-format=json-render-diagnostics"]);
+        cargo.args((profile == Profile::Release).then_some("--release"));
+        cargo.args(features.iter().map(|feature| format!("--features=facade-runtime/{feature}")));
+        cargo.env("CARGO_TARGET_DIR", cache.dependencies()).env("CARGO_BUILD_BUILD_DIR", cache.dependencies());
+        let text = build(cargo, progress)?;
+        let runtime = Self::from_messages(&text)?;
+        cache::write(&record, (text + &runtime.identity).as_bytes())?;
+        Ok(runtime)
+    }
+
+    fn from_messages(text: &str) -> Result<Self> {
+        let messages = messages(text);
+        let files = || messages.iter().filter(|message| message.executable.is_none()).flat_map(|m| &m.filenames);
+        ensure!(files().all(|file| file.exists()), "some of its files have been removed");
+        let setting = |name: &str| {
+            let found = messages.iter().flat_map(|message| &message.env).find(|(key, _)| key == name);
+            found.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
+        };
+        // Cargo may also name a copy outside its build folder, which is not beside the dependencies.
+        let own = messages.iter().filter(|message| message.target.name == CRATE && message.executable.is_none());
+        let has = |file: &Path, wanted: &str| file.extension().is_some_and(|extension| extension == wanted);
+        let metadata = own.flat_map(|message| &message.filenames).find(|file| has(file, "rmeta"));
+        let library = metadata.context("cargo did not report the runtime")?.with_extension("rlib");
+        let rustc = which::which(setting("FACADE_RUSTC").unwrap_or("rustc")).context(INSTALL_RUST)?;
+
+        let mut arguments = vec![joined(&format!("--extern={CRATE}="), &library)];
+        let is_library = |file: &&PathBuf| has(file, "rmeta") || has(file, env::consts::DLL_EXTENSION);
+        let folders: BTreeSet<_> = files().filter(is_library).filter_map(|file| file.parent()).collect();
+        arguments.extend(folders.into_iter().map(|folder| joined("-Ldependency=", folder)));
+        let native: BTreeSet<_> = messages.iter().flat_map(|message| &message.linked_paths).collect();
+        arguments.extend(native.into_iter().map(|folder| joined("-L", folder)));
+        arguments.extend(setting("FACADE_TARGET").map(|target| joined("--target=", target)));
+        arguments.extend(setting("FACADE_RUSTC_LINKER").map(|linker| joined("-Clinker=", linker)));
+        let flags = setting("FACADE_CARGO_ENCODED_RUSTFLAGS").into_iter().flat_map(|flags| flags.split('\x1f'));
+        arguments.extend(flags.map(OsString::from));
+
+        let version = |path: &Path| -> io::Result<String> {
+            let about = path.metadata()?;
+            Ok(format!("{} {} {:?}", path.display(), about.len(), about.modified()?))
+        };
+        Ok(Self { identity: digest([version(&library)?, version(&rustc)?]), rustc, arguments })
+    }
+}
+
+fn files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    FILES.iter().copied().chain([("host/Cargo.toml", HOST_MANIFEST.as_bytes()), ("host/lib.rs", &b""[..])])
+}
+
+pub fn joined(flag: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
+    let mut joined = OsString::from(flag);
+    joined.push(value);
+    joined
+}
+
+/// Runs cargo, and gives its messages.
+fn build(mut cargo: Command, progress: &Progress) -> Result<String> {
+    let mut complaints = tempfile::tempfile()?;
+    let started = cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn();
+    let mut cargo = started.context(INSTALL_RUST)?;
+    progress.stage("Compiling Facade's runtime, once for all specs; this takes a few minutes");
+    let (mut text, mut done) = (String::new(), 0);
+    for line in BufReader::new(cargo.stdout.take().context("cargo has no output")?).lines() {
+        let line = line? + "\n";
+        for message in messages(&line).iter().filter(|message| !message.filenames.is_empty() && !message.fresh) {
+            done += 1;
+            progress.step(done, &message.target.name);
+        }
+        text += &line;
+    }
+    if !cargo.wait()?.success() {
+        let mut said = Vec::new();
+        complaints.rewind()?;
+        complaints.read_to_end(&mut said)?;
+        let said = String::from_utf8_lossy(&said);
+        let from_first_error = &said[said.find("error").unwrap_or(0)..];
+        bail!("cargo could not build Facade's runtime ({INSTALL_RUST})\n\n{}", from_first_error.trim_end());
+    }
+    Ok(text)
+}
