@@ -54,11 +54,9 @@ pub fn locate(files: &dyn Files, path: &Path) -> Result<PathBuf> {
 /// Checks a spec. If it has errors, they are written to `out` and the command ends with [`Reported`].
 pub fn valid(files: &dyn Files, path: &Path, format: Format, out: &mut dyn Write) -> Result<Loaded> {
     let file = locate(files, path)?;
-    let checked = check(files, &file);
-    let spec = checked.valid().cloned();
-    let Checked { sources, diagnostics, .. } = checked;
+    let Checked { sources, spec, diagnostics } = check(files, &file);
     refuse_errors(&diagnostics, &sources, format, out)?;
-    Ok(Loaded { file, spec: spec.ok_or(Reported)?, sources, warnings: diagnostics })
+    Ok(Loaded { file, spec, sources, warnings: diagnostics })
 }
 
 /// Writes the errors among `diagnostics`, and fails with [`Reported`] if there are any.

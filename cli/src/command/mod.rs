@@ -10,6 +10,7 @@ mod check;
 mod clean;
 mod completions;
 mod run;
+mod schema;
 
 /// The help of a command is the doc comment and the `after_help` of its `Args`.
 macro_rules! commands {
@@ -34,6 +35,7 @@ commands! {
     Call call,
     Run run,
     Build build,
+    Schema schema,
     Clean clean,
     Completions completions,
 }

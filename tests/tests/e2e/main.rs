@@ -1,0 +1,1 @@
+//! End-to-end tests, as modules of one binary so that they are linked once.
