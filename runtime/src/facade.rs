@@ -16,6 +16,7 @@ pub(crate) struct Shared {
     pub env: Env,
     pub secret: crate::seal::Secret,
     pub limits: Limits,
+    pub telemetry: crate::telemetry::Telemetry,
     /// The caller in `FACADE_CALLER`, for transports that carry no credentials.
     pub local_caller: Option<Caller>,
     tools: HashMap<&'static str, usize>,
@@ -49,6 +50,7 @@ impl Facade {
                 spec,
                 secret: crate::seal::Secret::new(&env),
                 limits: limits?,
+                telemetry: crate::telemetry::Telemetry::start(spec),
                 local_caller: local_caller?,
                 tools: spec.tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
                 env,

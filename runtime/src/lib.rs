@@ -1,6 +1,8 @@
 //! Runs the tools that Facade generates, and serves them over MCP.
 
 mod arguments;
+#[cfg(feature = "http")]
+mod auth;
 mod builtins;
 mod caller;
 mod context;
@@ -17,7 +19,9 @@ mod read;
 mod seal;
 mod server;
 mod spec;
+mod stand_in;
 mod success;
+mod telemetry;
 mod value;
 
 pub use arguments::Nullable;

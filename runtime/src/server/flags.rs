@@ -9,6 +9,9 @@ const GROUPS: &[(&str, &[Flag])] = &[
     ("Serving", super::FLAGS),
     #[cfg(any(/*http*/))]
     ("HTTP", super::http::FLAGS),
+    #[cfg(feature = "http")]
+    ("Sign-in", crate::auth::FLAGS),
+    ("Logs and traces", crate::telemetry::FLAGS),
     ("Limits", crate::limits::FLAGS),
     ("State", &[crate::seal::SECRET]),
 ];
