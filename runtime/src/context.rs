@@ -33,6 +33,7 @@ pub struct Context {
     deadline: Instant,
     now: Mutex<Option<Timestamp>>,
     control: Arc<Control>,
+    pub(crate) requests: crate::upstream::CallState,
 }
 
 /// 128 random bits, in hexadecimal.
@@ -95,6 +96,7 @@ impl Context {
             deadline: started + tool.timeout,
             now: Mutex::default(),
             control,
+            requests: Default::default(),
         }
     }
 

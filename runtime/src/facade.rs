@@ -17,6 +17,7 @@ pub(crate) struct Shared {
     pub secret: crate::seal::Secret,
     pub limits: Limits,
     pub telemetry: crate::telemetry::Telemetry,
+    pub upstreams: crate::upstream::Upstreams,
     /// The caller in `FACADE_CALLER`, for transports that carry no credentials.
     pub local_caller: Option<Caller>,
     tools: HashMap<&'static str, usize>,
@@ -40,10 +41,11 @@ impl Facade {
     pub(crate) fn start(spec: &'static Spec, env: &mut Env) -> Result<Self, StartError> {
         let mut problems = StartError::default();
         // With a variable missing, a part that reads it would only report the same again.
-        let _complete = problems.gather(env.complete(spec)).is_some();
+        let complete = problems.gather(env.complete(spec)).is_some();
         let env = env.clone();
         let limits = problems.gather(Limits::start(&env));
         let local_caller = problems.gather(env.parsed(&crate::server::CALLER));
+        let upstreams = complete.then(|| problems.gather(crate::upstream::Upstreams::start(spec, &env))).flatten();
         // Each part: `let x = problems.gather(X::start(spec, &env));` here, and `x: x?,` below.
         let shared = || {
             Some(Shared {
@@ -51,6 +53,7 @@ impl Facade {
                 secret: crate::seal::Secret::new(&env),
                 limits: limits?,
                 telemetry: crate::telemetry::Telemetry::start(spec),
+                upstreams: upstreams?,
                 local_caller: local_caller?,
                 tools: spec.tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
                 env,

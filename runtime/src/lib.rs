@@ -22,6 +22,7 @@ mod spec;
 mod stand_in;
 mod success;
 mod telemetry;
+mod upstream;
 mod value;
 
 pub use arguments::Nullable;

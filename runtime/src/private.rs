@@ -22,3 +22,8 @@ pub use crate::builtins::*;
 pub use crate::enumeration;
 pub use crate::read::*;
 pub use crate::value::*;
+
+pub use crate::upstream::{
+    Answer, Auth, Call, Credentials, Facts, Fixed, Judge, Method, Moved, Page, PageBy, Paging, Pending, Poll, Reads,
+    Reply, Request, Rows, Setting, Tls, Upstream, Verdict, usual,
+};

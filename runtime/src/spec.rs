@@ -15,6 +15,8 @@ pub struct Spec {
     pub description: Option<&'static str>,
     /// The variables that upstream settings read.
     pub env: &'static [EnvVariable],
+    /// The legacy systems.
+    pub upstreams: &'static [crate::upstream::Upstream],
     /// The tools, in the order in which they are listed.
     pub tools: &'static [&'static Tool],
 }

@@ -65,6 +65,11 @@ impl Body<'_> {
         self.parse(None, Purpose::Value, &mut |source| source.skip()).map_err(Error::upstream)
     }
 
+    /// The whole body in its charset, or as much of it as is UTF-8.
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        self.decode().unwrap_or_else(|_| String::from_utf8_lossy(self.bytes))
+    }
+
     fn value<T: Readable>(&self, purpose: Purpose) -> Read<T> {
         let mut value = None;
         self.parse(T::layout(), purpose, &mut |source| T::read(source, self.dialect).map(|read| value = Some(read)))?;

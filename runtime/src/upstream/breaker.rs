@@ -1,0 +1,80 @@
+//! Pauses requests to an upstream that keeps failing.
+//!
+//! The pause holds only for the spec's calls that have failed since the last good reply. Any other call is let
+//! through once, so that one broken route, asked for in a loop, cannot take the working ones down with it.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Call, lock};
+
+/// So many attempts must fail in a row.
+pub(super) const FAILURES: u32 = 20;
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+
+#[derive(Default)]
+pub(super) struct Breaker {
+    /// In a row. While it is zero, no request takes the lock.
+    failures: AtomicU32,
+    streak: Mutex<Streak>,
+}
+
+#[derive(Default)]
+struct Streak {
+    calls: Vec<&'static Call>,
+    /// Its end and its length.
+    pause: Option<(Instant, Duration)>,
+}
+
+impl Streak {
+    /// Whether the call is new to the streak.
+    fn note(&mut self, call: &'static Call) -> bool {
+        let is_new = !self.calls.iter().any(|known| std::ptr::eq(*known, call));
+        self.calls.extend(is_new.then_some(call));
+        is_new
+    }
+}
+
+impl Breaker {
+    /// Fails with what is left of the pause. When that is over, one request goes through and the next pause begins.
+    pub fn admit(&self, call: &'static Call) -> Result<(), Duration> {
+        if self.failures.load(Ordering::Relaxed) < FAILURES {
+            return Ok(());
+        }
+        let (mut streak, now) = (lock(&self.streak), Instant::now());
+        let Some((end, length)) = streak.pause else { return Ok(()) };
+        if streak.note(call) {
+            return Ok(());
+        }
+        if now < end {
+            return Err(end - now);
+        }
+        let length = (length * 2).min(LONGEST_PAUSE);
+        streak.pause = Some((now + length, length));
+        Ok(())
+    }
+
+    pub fn succeeded(&self) {
+        if self.failures.load(Ordering::Relaxed) > 0 {
+            let mut streak = lock(&self.streak);
+            self.failures.store(0, Ordering::Relaxed);
+            *streak = Streak::default();
+        }
+    }
+
+    /// Whether this failure begins the first pause.
+    pub fn failed(&self, call: &'static Call) -> bool {
+        let mut streak = lock(&self.streak);
+        let failures = self.failures.load(Ordering::Relaxed).saturating_add(1);
+        self.failures.store(failures, Ordering::Relaxed);
+        streak.note(call);
+        if failures == FAILURES {
+            streak.pause = Some((Instant::now() + FIRST_PAUSE, FIRST_PAUSE));
+        }
+        failures == FAILURES
+    }
+}

@@ -1,0 +1,120 @@
+//! An upstream's `concurrency` and `rate`, and the queue before them.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::Upstream;
+use crate::{Code, Error};
+
+/// The most requests that wait for one upstream.
+pub(super) const MOST_WAITING: u32 = 4096;
+
+pub(super) struct Gate {
+    permits: Semaphore,
+    waiting: AtomicU32,
+    rate: Option<Rate>,
+}
+
+/// Keeps the time of each recent request. A token bucket would let twice the rate through in its first period.
+struct Rate {
+    requests: u32,
+    /// A little over the period: requests take different times to arrive, and the upstream counts arrivals.
+    window: Duration,
+    /// Those who wait for the lock are served in order.
+    sent: Mutex<VecDeque<Instant>>,
+}
+
+/// Why a request is not let through.
+pub(super) enum Refusal {
+    Queue,
+    Rate(Duration),
+}
+
+impl Refusal {
+    /// Its label in the metrics.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Queue => "queue_full",
+            Self::Rate(_) => "rate",
+        }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Queue => Error::new(Code::Unavailable, "The upstream system is too busy. Try again shortly.")
+                .with_retry_after(Duration::from_secs(1))
+                .with_cause("not sent: too many requests wait for the upstream's `concurrency`"),
+            Refusal::Rate(pause) => Error::new(Code::RateLimited, "The upstream system's rate is used up. Try later.")
+                .with_retry_after(pause)
+                .with_cause("not sent: the upstream's `rate` leaves no room in the tool's time"),
+        }
+    }
+}
+
+impl Gate {
+    pub fn new(settings: &Upstream) -> Self {
+        let rate = settings.rate.map(|(requests, period)| Rate {
+            requests: requests.max(1),
+            window: period + (period / 20).min(Duration::from_millis(500)),
+            sent: Mutex::default(),
+        });
+        let permits = (settings.concurrency as usize).clamp(1, Semaphore::MAX_PERMITS);
+        Self { permits: Semaphore::new(permits), waiting: AtomicU32::new(0), rate }
+    }
+
+    /// A permit, if no wait is needed.
+    pub fn try_enter(&self) -> Option<SemaphorePermit<'_>> {
+        self.rate.is_none().then(|| self.permits.try_acquire().ok()).flatten()
+    }
+
+    /// Waits until a request may be sent. It is refused at once if its turn cannot come before `deadline`.
+    pub async fn enter(&self, deadline: Instant) -> Result<SemaphorePermit<'_>, Refusal> {
+        let ahead = self.waiting.fetch_add(1, Ordering::Relaxed);
+        let _waiting = Waiting(&self.waiting);
+        let backlog = self.rate.as_ref().map(|rate| rate.window.saturating_mul(ahead / rate.requests));
+        match backlog {
+            Some(backlog) if backlog > deadline - Instant::now() => return Err(Refusal::Rate(backlog)),
+            _ if ahead >= MOST_WAITING => return Err(Refusal::Queue),
+            _ => {}
+        }
+        let permit = timeout_at(deadline, self.permits.acquire()).await.ok().and_then(Result::ok);
+        let permit = permit.ok_or(Refusal::Queue)?;
+        if let Some(rate) = &self.rate {
+            rate.take_turn(deadline).await.map_err(Refusal::Rate)?;
+        }
+        Ok(permit)
+    }
+}
+
+impl Rate {
+    /// Fails with the time until there is room.
+    async fn take_turn(&self, deadline: Instant) -> Result<(), Duration> {
+        let mut sent = timeout_at(deadline, self.sent.lock()).await.map_err(|_| self.window)?;
+        let now = Instant::now();
+        while sent.pop_front_if(|time| now - *time >= self.window).is_some() {}
+        if sent.len() >= self.requests as usize {
+            let room = sent[0] + self.window;
+            if room >= deadline {
+                return Err(room - now);
+            }
+            sleep_until(room).await;
+            sent.pop_front();
+        }
+        sent.push_back(Instant::now());
+        Ok(())
+    }
+}
+
+struct Waiting<'a>(&'a AtomicU32);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
