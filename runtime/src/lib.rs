@@ -19,7 +19,6 @@ mod read;
 mod seal;
 mod server;
 mod spec;
-mod stand_in;
 mod success;
 mod telemetry;
 mod upstream;

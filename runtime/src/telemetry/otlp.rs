@@ -19,7 +19,7 @@ use url::Url;
 
 use super::span::{SAMPLED, Span};
 use super::{Attempt, OTLP_ENDPOINT, OTLP_HEADERS};
-use crate::stand_in::Client;
+use crate::upstream::Client;
 use crate::{Context, Env, Spec, StartError};
 
 const QUEUE: usize = 4096;

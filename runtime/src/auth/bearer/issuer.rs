@@ -20,7 +20,7 @@ use super::jwt::{Token, now, same_issuer};
 use super::verified::Verified;
 use crate::auth::origin::is_local;
 use crate::auth::{AUDIENCE, ISSUER, ISSUER_REFRESH, web_url};
-use crate::stand_in::Client;
+use crate::upstream::Client;
 use crate::{Caller, Env, StartError};
 
 const REFRESH: Duration = Duration::from_secs(60);
