@@ -13,6 +13,8 @@ use crate::arguments::Argument;
 use crate::control::{Control, Shield, Stop};
 use crate::error::Signal;
 use crate::facade::Shared;
+use crate::read::{Readable, read_json};
+use crate::spec::Claim;
 use crate::{Caller, Code, Env, Error, Facade, Result, Spec, Tool};
 
 pub(crate) use crate::control::{Asking, Trace};
@@ -65,6 +67,15 @@ impl Context {
     /// `caller.scopes`.
     pub fn caller_scopes(&self) -> Result<Vec<String>> {
         Ok(self.required_caller()?.scopes().to_vec())
+    }
+
+    /// A claim of the caller's. One that is missing, unless `T` may be none, or that does not fit is `forbidden`.
+    pub fn claim<T: Readable>(&self, claim: &Claim) -> Result<T> {
+        read_json(&self.claim_json(claim)?).map_err(|_| claim.refusal())
+    }
+
+    fn claim_json(&self, claim: &Claim) -> Result<String> {
+        Ok(self.required_caller()?.claim(claim.path).unwrap_or(&Value::Null).to_string())
     }
 
     /// The time, which is the same throughout the call.

@@ -80,7 +80,7 @@ impl Call {
 
     fn report(&mut self, result: &Result<Success>) {
         self.reported = true;
-        let _ = result; // TELEMETRY
+        self.cx.shared().telemetry.call_ended(&self.cx, result);
     }
 }
 

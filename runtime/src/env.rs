@@ -161,3 +161,55 @@ fn size(text: &str) -> Option<usize> {
     };
     unit.checked_mul(digits.parse().ok()?).filter(|&bytes| bytes > 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::EnvVariable;
+
+    static SPEC: Spec = Spec {
+        name: "test",
+        version: "1.0.0",
+        description: None,
+        env: &[EnvVariable { name: "URL", required: true }, EnvVariable { name: "TOKEN", required: true }],
+        upstreams: &[],
+        tools: &[],
+    };
+
+    fn token_from(bytes: &[u8]) -> Result<String, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let mut env = Env::of(&[("URL", "u"), ("TOKEN_FILE", file.path().to_str().unwrap())]);
+        env.complete(&SPEC).map(|()| env.get("TOKEN")).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_secret_is_read_from_its_file_however_that_was_saved() {
+        for saved in
+            [&b"s3 cret"[..], b"s3 cret\n", b"\xEF\xBB\xBFs3 cret\r\n\r\n", b"\xFF\xFEs\x003\0 \0c\0r\0e\0t\0\n\0"]
+        {
+            assert_eq!(token_from(saved).as_deref(), Ok("s3 cret"));
+        }
+        assert!(token_from(b"\n").unwrap_err().ends_with("the file is empty"));
+        assert!(token_from(b"s\xE9cret").unwrap_err().ends_with("not UTF-8 text"));
+    }
+
+    #[test]
+    fn all_that_is_missing_or_ambiguous_is_named_together() {
+        let variables =
+            [("URL", ""), ("TOKEN", "secret"), ("TOKEN_FILE", "f"), ("FACADE_SECRET_FILE", "/no/such/file")];
+        let error = Env::of(&variables).complete(&SPEC).unwrap_err();
+        let starts = ["URL is not set", "TOKEN and TOKEN_FILE are both set", "FACADE_SECRET_FILE: /no/such/file"];
+        assert_eq!(error.problems().len(), 3, "{error}");
+        assert!(error.problems().iter().zip(starts).all(|(problem, start)| problem.starts_with(start)), "{error}");
+    }
+
+    #[test]
+    fn times_and_sizes_have_units() {
+        assert_eq!(
+            ["1.5s", "2m", "5", "-1s"].map(|text| duration(text).map(|time| time.as_millis())),
+            [Some(1500), Some(120_000), None, None]
+        );
+        assert_eq!(["4 MiB", "2kb", "7", "0", "1.5MiB"].map(size), [Some(4 << 20), Some(2000), Some(7), None, None]);
+    }
+}

@@ -46,7 +46,6 @@ impl Facade {
         let limits = problems.gather(Limits::start(&env));
         let local_caller = problems.gather(env.parsed(&crate::server::CALLER));
         let upstreams = complete.then(|| problems.gather(crate::upstream::Upstreams::start(spec, &env))).flatten();
-        // Each part: `let x = problems.gather(X::start(spec, &env));` here, and `x: x?,` below.
         let shared = || {
             Some(Shared {
                 spec,

@@ -150,10 +150,8 @@ impl Checker<'_> {
             Carried::Header => (text.bytes().any(|byte| byte.is_ascii_control() && byte != b'\t'))
                 .then_some("must not hold a line break or another control character"),
             Carried::Xml => (!is_xml_text(text)).then_some("must not hold a control character"),
-            Carried::Charset(upstream) => {
-                (upstream == usize::MAX && self.spec.name == text) // UPSTREAMS
-                    .then_some("holds a character that the upstream system cannot store")
-            }
+            Carried::Charset(upstream) => (!self.spec.upstreams[upstream].dialect.can_carry(text))
+                .then_some("holds a character that the upstream system cannot store"),
         }
     }
 }

@@ -5,6 +5,8 @@
 
 mod check;
 mod param;
+#[cfg(test)]
+mod tests;
 mod typed;
 
 pub(crate) use check::check;

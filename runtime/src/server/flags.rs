@@ -7,7 +7,7 @@ use crate::{Env, Spec};
 
 const GROUPS: &[(&str, &[Flag])] = &[
     ("Serving", super::FLAGS),
-    #[cfg(any(/*http*/))]
+    #[cfg(feature = "http")]
     ("HTTP", super::http::FLAGS),
     #[cfg(feature = "http")]
     ("Sign-in", crate::auth::FLAGS),

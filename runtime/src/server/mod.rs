@@ -3,12 +3,14 @@
 mod exchange;
 pub(crate) mod flags;
 mod handler;
-#[cfg(any(/*http*/))]
+#[cfg(feature = "http")]
 mod http;
 mod message;
 mod question;
 mod reply;
 mod stdio;
+#[cfg(all(test, feature = "http"))]
+mod tests;
 
 use std::io::IsTerminal as _;
 use std::num::NonZeroU16;
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::env::Flag;
-use crate::{Env, Facade, Spec, StartError};
+use crate::{Env, Facade, Spec, StartError, telemetry};
 
 const HTTP: Flag =
     Flag::new("http", "FACADE_HTTP", "ADDR", "Serve Streamable HTTP at /mcp on this address, in place of stdio");
@@ -44,7 +46,7 @@ const THREADS: Flag = Flag::new(
 const FLAGS: &[Flag] = &[HTTP, CHECK_CONFIG, CALLER, MAX_REQUEST, DRAIN, THREADS];
 
 /// The settings of both transports.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Settings {
     max_request: usize,
     drain: Duration,
@@ -52,7 +54,7 @@ struct Settings {
 
 enum Transport {
     Stdio(Settings),
-    #[cfg(any(/*http*/))]
+    #[cfg(feature = "http")]
     Http(Box<http::Setup>),
 }
 
@@ -66,7 +68,7 @@ enum Transport {
 /// ```
 pub fn main(spec: &'static Spec) -> ExitCode {
     let ended = run(spec, flags::read(spec));
-    // FLUSH
+    telemetry::flush();
     let Err(error) = ended else { return ExitCode::SUCCESS };
     eprintln!("{} cannot start:", spec.name);
     error.problems().iter().for_each(|problem| eprintln!("  - {problem}"));
@@ -76,13 +78,10 @@ pub fn main(spec: &'static Spec) -> ExitCode {
 fn run(spec: &'static Spec, mut env: Env) -> Result<(), StartError> {
     let mut problems = StartError::default();
     let facade = problems.gather(Facade::start(spec, &mut env));
-    // INSTALL
+    problems.gather(telemetry::install(&env));
     let only_check = problems.gather(env.switch(&CHECK_CONFIG)).unwrap_or_default();
     let threads = problems.gather(env.parsed::<NonZeroU16>(&THREADS)).flatten();
-    let settings = Settings {
-        max_request: problems.gather(env.size(&MAX_REQUEST)).flatten().unwrap_or(4 << 20),
-        drain: problems.gather(env.duration(&DRAIN)).flatten().unwrap_or(Duration::from_secs(25)),
-    };
+    let settings = problems.gather(Settings::new(&env)).unwrap_or_default();
     let transport = problems.gather(Transport::new(spec, &env, settings));
     problems.check()?;
     let (facade, transport) = facade.zip(transport).ok_or_else(StartError::default)?;
@@ -103,14 +102,23 @@ fn run(spec: &'static Spec, mut env: Env) -> Result<(), StartError> {
     served
 }
 
+impl Settings {
+    fn new(env: &Env) -> Result<Self, StartError> {
+        let mut problems = StartError::default();
+        let max_request = problems.gather(env.size(&MAX_REQUEST)).flatten().unwrap_or(4 << 20);
+        let drain = problems.gather(env.duration(&DRAIN)).flatten().unwrap_or(Duration::from_secs(25));
+        problems.check().map(|()| Self { max_request, drain })
+    }
+}
+
 impl Transport {
-    #[cfg_attr(not(any(/*http*/)), expect(unused_variables))]
+    #[cfg_attr(not(feature = "http"), expect(unused_variables))]
     fn new(spec: &'static Spec, env: &Env, settings: Settings) -> Result<Self, StartError> {
         match env.setting(&HTTP) {
             None => Ok(Self::Stdio(settings)),
-            #[cfg(any(/*http*/))]
+            #[cfg(feature = "http")]
             Some(_) => Ok(Self::Http(Box::new(http::Setup::new(spec, env, settings)?))),
-            #[cfg(not(any(/*http*/)))]
+            #[cfg(not(feature = "http"))]
             Some(_) => Err(HTTP.problem("this server was built without the feature `http` of facade-runtime")),
         }
     }
@@ -118,7 +126,7 @@ impl Transport {
     fn usual_threads(&self) -> usize {
         match self {
             Self::Stdio(_) => 1,
-            #[cfg(any(/*http*/))]
+            #[cfg(feature = "http")]
             Self::Http(_) => std::thread::available_parallelism().map_or(1, usize::from),
         }
     }
@@ -131,11 +139,11 @@ impl Transport {
                     eprintln!("Waiting for an MCP client on standard input. See --help for other ways to serve.");
                 }
                 stdio::serve(facade, settings, rmcp::transport::io::stdio_pipes(), stop).await;
-                Ok(())
             }
-            #[cfg(any(/*http*/))]
-            Self::Http(setup) => setup.serve(facade, stop).await,
+            #[cfg(feature = "http")]
+            Self::Http(setup) => setup.bind(facade)?.serve(stop).await,
         }
+        Ok(())
     }
 }
 

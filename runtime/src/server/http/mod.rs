@@ -122,24 +122,34 @@ impl Setup {
         Ok(Self { settings, gate })
     }
 
-    /// Serves until `stop`, and then drains.
-    pub async fn serve(self, facade: Facade, stop: impl Future<Output = ()>) -> Result<(), StartError> {
+    pub fn bind(self, facade: Facade) -> Result<Bound, StartError> {
         let Self { settings, gate } = self;
         // The usual soft limit of 1,024 files is below `--max-connections`.
         let _ = rlimit::increase_nofile_limit(u64::MAX);
         let listener = listen(settings.address, &super::HTTP)?;
         let for_metrics = settings.metrics.map(|address| listen(address, &METRICS)).transpose()?;
-        tracing::info!("listening on http://{}/mcp", listener.local_addr().unwrap_or(settings.address));
+        let (rmcp, draining) = (mcp::rmcp(facade.clone(), settings.max_request), AtomicBool::new(false));
+        let server = Arc::new(Server { facade, settings, gate, rmcp, exchanges: Arc::default(), draining });
+        Ok(Bound { server, listener, for_metrics })
+    }
+}
 
-        let rmcp = mcp::rmcp(facade.clone(), settings.max_request);
-        let server = Arc::new(Server {
-            facade,
-            settings,
-            gate,
-            rmcp,
-            exchanges: Arc::default(),
-            draining: AtomicBool::new(false),
-        });
+/// A server that listens, and does not answer yet.
+pub(super) struct Bound {
+    server: Arc<Server>,
+    listener: TcpListener,
+    for_metrics: Option<TcpListener>,
+}
+
+impl Bound {
+    pub fn address(&self) -> SocketAddr {
+        self.listener.local_addr().unwrap_or(self.server.settings.address)
+    }
+
+    /// Serves until `stop`, and then drains.
+    pub async fn serve(self, stop: impl Future<Output = ()>) {
+        tracing::info!("listening on http://{}/mcp", self.address());
+        let Self { server, listener, for_metrics } = self;
         let routes = Routes { mcp: true, metrics: for_metrics.is_none() };
         if let Some(listener) = for_metrics {
             let routes = Routes { mcp: false, metrics: true };
@@ -161,7 +171,6 @@ impl Setup {
         if !all_closed {
             let _ = timeout(LAST_REPLIES, connections).await;
         }
-        Ok(())
     }
 }
 
@@ -229,11 +238,7 @@ impl Server {
             },
             _ if routes.metrics => {
                 let metrics = self.facade.shared().telemetry.metrics();
-                typed(
-                    StatusCode::OK,
-                    HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"),
-                    metrics.into(),
-                )
+                typed(StatusCode::OK, HeaderValue::from_static(crate::telemetry::METRICS_TYPE), metrics.into())
             }
             _ => not_found(),
         }
