@@ -5,7 +5,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::Fault;
-use crate::read::{Readable, read_json};
+use crate::read::{Readable, note_unknown_code_of, read_json};
 use crate::value::{Decimal, Enumeration, Sent, parse};
 
 /// A value that can be converted to `To`.
@@ -81,7 +81,8 @@ pub fn to_enum<E: Enumeration>(code: &Sent) -> Result<E, Fault> {
         Sent::Name { code, .. } => code.and_then(|code| E::from_code(&code.spelling())),
         other => E::from_code(&other.say()),
     };
-    known.or_else(E::fallback).ok_or(Fault::new("the enum has no such code"))
+    let fallback = || E::fallback().inspect(|_| note_unknown_code_of(std::any::type_name::<E>()));
+    known.or_else(fallback).ok_or(Fault::new("the enum has no such code"))
 }
 
 /// The first legacy code of a name.

@@ -6,6 +6,8 @@ mod fault;
 mod lists;
 mod numbers;
 mod order;
+#[cfg(test)]
+mod tests;
 mod texts;
 
 pub use convert::*;

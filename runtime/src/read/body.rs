@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::json;
 use super::record::Layout;
 use super::source::{Each, Place, Read, Readable, Stop, Want};
 use super::text::{Text, is_blank};
+use super::{drift, json};
 use crate::error::{Error, Result};
 use crate::value::{Charset, Dialect};
 
@@ -40,10 +40,14 @@ pub(super) enum Purpose {
     Outcome,
 }
 
+/// Reads bytes that come with no header and no dialect.
+pub fn read_bytes<T: Readable>(bytes: &[u8], format: Format) -> Result<T> {
+    Body { bytes, format, delimiter: None, content_type: None, dialect: &Dialect::PLAIN }.read()
+}
+
 /// Reads JSON that is no reply of an upstream's, such as a claim or a string's content.
 pub(crate) fn read_json<T: Readable>(text: &str) -> Result<T> {
-    let dialect = &Dialect::PLAIN;
-    Body { bytes: text.as_bytes(), format: Format::Json, delimiter: None, content_type: None, dialect }.read()
+    read_bytes(text.as_bytes(), Format::Json)
 }
 
 impl Body<'_> {
@@ -77,8 +81,13 @@ impl Body<'_> {
     }
 
     /// Does not call `each` for an empty body.
-    #[cfg_attr(not(feature = "xml"), allow(unused_variables))]
     fn parse(&self, layout: Option<Layout>, purpose: Purpose, each: Each<'_>) -> Read<()> {
+        let mut parse = || self.parse_format(layout, purpose, each);
+        if purpose == Purpose::Value { drift::watch(&mut parse) } else { parse() }
+    }
+
+    #[cfg_attr(not(feature = "xml"), allow(unused_variables))]
+    fn parse_format(&self, layout: Option<Layout>, purpose: Purpose, each: Each<'_>) -> Read<()> {
         let text = &*self.decode()?;
         match self.format {
             Format::Text => each(&mut Text { text, place: Place::Whole }),

@@ -42,7 +42,12 @@ impl<T: Readable> Readable for Vec<T> {
 
     fn read(source: &mut dyn Source, dialect: &Dialect) -> Read<Self> {
         let mut items = Self::new();
-        read_items(source, T::want(), dialect, &mut |source| T::read(source, dialect).map(|item| items.push(item)))?;
+        read_items(source, T::want(), dialect, &mut |source| {
+            if items.len() == items.capacity() {
+                items.reserve_exact(room_after(items.len(), source));
+            }
+            T::read(source, dialect).map(|item| items.push(item))
+        })?;
         Ok(items)
     }
 
@@ -61,6 +66,14 @@ impl<T: Readable> Readable for Vec<T> {
     fn layout() -> Option<Layout> {
         T::layout()
     }
+}
+
+/// How many more items to make room for. A list that only doubles leaves as much memory behind it as it takes, so a
+/// long one is taken to fill the reply.
+fn room_after(length: usize, source: &dyn Source) -> usize {
+    const LONG: usize = 256;
+    let expected = if length < LONG { 0 } else { (length as f64 * (source.whole_over_read() * 1.1 - 1.0)) as usize };
+    expected.max(length).max(4)
 }
 
 fn read_items(source: &mut dyn Source, item: Want, dialect: &Dialect, each: Each<'_>) -> Read<()> {

@@ -154,6 +154,10 @@ impl Source for Json<'_> {
         Place::Byte(self.position() as u64)
     }
 
+    fn whole_over_read(&self) -> f64 {
+        self.text.len() as f64 / self.position() as f64
+    }
+
     #[inline]
     fn skip(&mut self) -> Read<()> {
         let from = self.position();

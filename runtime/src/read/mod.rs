@@ -7,17 +7,22 @@ mod body;
 mod containers;
 #[cfg(feature = "csv")]
 mod csv;
+mod drift;
+mod fault;
 mod json;
 mod record;
 mod scalars;
 mod source;
+#[cfg(all(test, feature = "xml", feature = "csv"))]
+mod tests;
 mod text;
 #[cfg(feature = "xml")]
 mod xml;
 
-pub use body::Format;
 pub(crate) use body::{Body, read_json};
+pub use body::{Format, read_bytes};
 pub use containers::Boxed;
+pub(crate) use drift::note_unknown_code_of;
 pub use record::{Field, Record, Shape, Slot};
 pub use scalars::{read_code, want_code};
 pub use source::{Readable, Source, Stop, Want};

@@ -1,8 +1,8 @@
 //! The rules for records. A field that does not fit keeps its fault, and fails only who reads it.
 
-use std::sync::Arc;
-
-use super::source::{FirstMisfit, Misfit, Place, Read, Readable, Reason, Source, Stop, Want};
+use super::drift::{self, Seen};
+use super::fault::Fault;
+use super::source::{FirstMisfit, Misfit, Read, Readable, Reason, Source, Stop, Want};
 use crate::error::{Error, Result};
 use crate::value::Dialect;
 
@@ -56,6 +56,20 @@ impl Shape {
         Self { dialects, ..self }
     }
 
+    fn field(&self, index: usize) -> Option<(&'static str, &'static str)> {
+        Some((self.name, self.keys[index]))
+    }
+
+    #[cold]
+    fn fault(&self, index: usize, misfit: Misfit) -> Fault {
+        let misfit = Misfit { field: self.field(index), ..misfit };
+        if drift::is_watching() {
+            drift::note_misfit(&misfit);
+        }
+        Fault::pack(misfit)
+    }
+
+    #[cfg(any(feature = "xml", feature = "csv"))]
     pub(super) fn has(&self, key: &str) -> bool {
         self.keys.contains(&key) || self.unread.contains(&key)
     }
@@ -64,6 +78,7 @@ impl Shape {
 /// What a format must know of a record before it can find one.
 #[derive(Clone, Copy)]
 pub struct Layout {
+    #[cfg_attr(not(any(feature = "xml", feature = "csv")), expect(dead_code))]
     pub(super) shape: &'static Shape,
     #[cfg_attr(not(feature = "csv"), expect(dead_code))]
     pub(super) is_required: fn(usize) -> bool,
@@ -71,11 +86,18 @@ pub struct Layout {
 
 /// One field of a [`Record`]: its value, or why it has none.
 #[derive(Clone, Debug)]
-pub struct Field<T>(Result<T, Option<Arc<Misfit>>>);
+pub struct Field<T>(State<T>);
+
+#[derive(Clone, Debug)]
+enum State<T> {
+    Unread,
+    Value(T),
+    Failed(Fault),
+}
 
 impl<T> Default for Field<T> {
     fn default() -> Self {
-        Self(Err(None))
+        Self(State::Unread)
     }
 }
 
@@ -83,20 +105,25 @@ impl<T> Field<T> {
     /// Fails with `upstream_error` if the value was missing or did not fit.
     #[inline]
     pub fn get(&self) -> Result<&T> {
-        self.0.as_ref().map_err(|misfit| failure(misfit.as_deref()))
+        match &self.0 {
+            State::Value(value) => Ok(value),
+            State::Failed(fault) => Err(failure(Some(*fault))),
+            State::Unread => Err(failure(None)),
+        }
     }
 }
 
 impl<T> Field<Option<T>> {
     /// None if the value did not fit.
     pub fn ok(&self) -> &Option<T> {
-        self.0.as_ref().unwrap_or(&None)
+        if let State::Value(value) = &self.0 { value } else { &None }
     }
 }
 
 #[cold]
-fn failure(misfit: Option<&Misfit>) -> Error {
-    misfit.map_or_else(|| Error::internal("a field was used before it was read"), Error::upstream)
+fn failure(fault: Option<Fault>) -> Error {
+    fault
+        .map_or_else(|| Error::internal("a field was used before it was read"), |fault| Error::upstream(fault.unpack()))
 }
 
 /// A [`Field`] of any type.
@@ -113,28 +140,25 @@ pub trait Slot {
     fn fail(&mut self, fault: Fault);
 }
 
-/// Keeps [`Misfit`] out of the interface.
-pub struct Fault(Arc<Misfit>);
-
 impl<T: Readable> Slot for Field<T> {
     fn fill(&mut self, source: &mut dyn Source, dialect: &Dialect) -> Read<bool> {
         match &mut self.0 {
-            Err(None) => {
-                self.0 = Ok(T::read(source, dialect)?);
+            State::Unread => {
+                self.0 = State::Value(T::read(source, dialect)?);
                 return Ok(true);
             }
-            Err(Some(_)) => source.skip()?,
-            Ok(value) => value.read_again(source, dialect)?,
+            State::Failed(_) => source.skip()?,
+            State::Value(value) => value.read_again(source, dialect)?,
         }
         Ok(false)
     }
 
     fn close(&mut self, repeats: bool) -> bool {
-        !matches!(self.0, Err(None)) || T::missing(repeats).map(|value| self.0 = Ok(value)).is_some()
+        !matches!(self.0, State::Unread) || T::missing(repeats).map(|value| self.0 = State::Value(value)).is_some()
     }
 
     fn fail(&mut self, fault: Fault) {
-        self.0 = Err(Some(fault.0));
+        self.0 = State::Failed(fault);
     }
 }
 
@@ -258,10 +282,14 @@ impl Filling<'_> {
             Some((_, own)) => slot.fill(source, &own.within(self.dialect)),
             None => slot.fill(source, self.dialect),
         };
+        if drift::is_watching() {
+            drift::note(self.shape.field(index), Seen::Key);
+            drift::note_code(self.shape.field(index));
+        }
         match filled {
             Ok(first) => self.filled += usize::from(first),
             Err(stop) => match *stop.0 {
-                Reason::Misfit(misfit) => slot.fail(fault(self.shape, index, misfit)),
+                Reason::Misfit(misfit) => slot.fail(self.shape.fault(index, misfit)),
                 Reason::Broken(_) => return Err(stop),
             },
         }
@@ -273,24 +301,19 @@ impl Filling<'_> {
         if self.has_foreign_key && !self.has_own_key && !(shape.keys.is_empty() && shape.unread.is_empty()) {
             return Err(Stop::misfit(shape.name, "a record with none of its keys", source.place()));
         }
+        if drift::is_watching() {
+            (0..shape.keys.len()).for_each(|index| drift::note(shape.field(index), Seen::Record));
+        }
         if self.filled < shape.keys.len() {
             for index in 0..shape.keys.len() {
                 if let Some(slot) = slots.slot(index)
                     && !slot.close(source.repeats())
                 {
-                    slot.fail(fault(shape, index, missing(source.place())));
+                    let (expected, found) = ("a value", "that it is missing");
+                    slot.fail(shape.fault(index, Misfit { expected, found, field: None, place: source.place() }));
                 }
             }
         }
         Ok(())
     }
-}
-
-fn missing(place: Place) -> Misfit {
-    Misfit { expected: "a value", found: "that it is missing", field: None, place }
-}
-
-#[cold]
-fn fault(shape: &'static Shape, index: usize, misfit: Misfit) -> Fault {
-    Fault(Arc::new(Misfit { field: Some((shape, index)), ..misfit }))
 }

@@ -1,5 +1,6 @@
 //! The rules for plain values: `"42"` is an integer, and `42` a string.
 
+use super::drift;
 use super::source::{Kind, Read, Readable, Source, Stop, Token, Want};
 use crate::value::{Date, Decimal, Dialect, Enumeration, Never, Opaque, Timestamp, parse, time};
 
@@ -112,7 +113,7 @@ pub fn read_code<E: Enumeration>(source: &mut dyn Source, dialect: &Dialect) -> 
         value = E::from_code(code);
         value.is_some()
     })?;
-    let value = if known { value } else { E::fallback() };
+    let value = if known { value } else { E::fallback().inspect(|_| drift::saw_unknown_code()) };
     value.ok_or_else(|| Stop::misfit("a code of its enum", "an unknown code", source.place()))
 }
 

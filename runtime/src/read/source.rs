@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::record::{Layout, Members, Shape};
+use super::record::{Layout, Members};
 use crate::value::Dialect;
 
 /// The deepest nesting of a reply.
@@ -70,6 +70,11 @@ pub trait Source {
         self.token().map(drop)
     }
 
+    /// How many times longer the whole reply is than what has been read, if that is known.
+    fn whole_over_read(&self) -> f64 {
+        1.0
+    }
+
     /// Whether the format spells a list by repeating its key.
     fn repeats(&self) -> bool {
         false
@@ -125,7 +130,7 @@ impl Token<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Whole,
     Byte(u64),
@@ -154,11 +159,12 @@ pub(super) enum Reason {
     Misfit(Misfit),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Misfit {
     pub expected: &'static str,
     pub found: &'static str,
-    pub field: Option<(&'static Shape, usize)>,
+    /// The name of the type, and the key.
+    pub field: Option<(&'static str, &'static str)>,
     pub place: Place,
 }
 
@@ -201,7 +207,7 @@ impl fmt::Display for Stop {
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.field {
-            Some((shape, index)) => write!(f, "{}.{}", shape.name, shape.keys[index])?,
+            Some((record, key)) => write!(f, "{record}.{key}")?,
             None => f.write_str("the reply")?,
         }
         write!(f, ": expected {}, found {}{}", self.expected, self.found, self.place)

@@ -8,6 +8,8 @@ pub(crate) mod parse;
 mod pattern;
 mod records;
 mod sent;
+#[cfg(test)]
+mod tests;
 pub(crate) mod time;
 
 pub(crate) use body::{is_xml_text, xmlrpc_request};

@@ -26,7 +26,7 @@ impl Table<'_> {
     fn each_row(&mut self, mut each: impl FnMut(&mut Row<'_>) -> Read<()>) -> Read<()> {
         let mut cells = StringRecord::new();
         while self.rows.next(&mut cells)? {
-            let mut row = Row { header: &self.header, cells: &cells };
+            let mut row = Row { header: &self.header, cells: &cells, length: self.rows.length };
             // An export that is made page by page repeats its header.
             if self.header.width > 1 && cells.as_slice() == self.header.names.as_slice() {
                 continue;
@@ -73,6 +73,8 @@ impl Source for Table<'_> {
 struct Row<'a> {
     header: &'a Header,
     cells: &'a StringRecord,
+    /// Of the whole text.
+    length: u64,
 }
 
 impl Row<'_> {
@@ -120,6 +122,10 @@ impl Source for Row<'_> {
             }
         }
         Ok(())
+    }
+
+    fn whole_over_read(&self) -> f64 {
+        self.cells.position().map_or(1.0, |position| self.length as f64 / position.byte() as f64)
     }
 
     #[inline]

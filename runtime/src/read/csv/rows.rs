@@ -13,14 +13,15 @@ const LAST_ROW: &str = "\n\0";
 
 pub(super) struct Rows<'a> {
     reader: Reader<Chain<&'a [u8], &'static [u8]>>,
-    end: u64,
+    /// In bytes, with the last row.
+    pub length: u64,
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn new(text: &'a str, delimiter: u8) -> Self {
         let input = text.as_bytes().chain(LAST_ROW.as_bytes());
         let reader = ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(input);
-        Self { reader, end: (text.len() + LAST_ROW.len()) as u64 }
+        Self { reader, length: (text.len() + LAST_ROW.len()) as u64 }
     }
 
     /// False at the end.
@@ -28,7 +29,7 @@ impl<'a> Rows<'a> {
     pub(super) fn next(&mut self, row: &mut StringRecord) -> Read<bool> {
         let unreadable = |_| Stop::broken("the reply is not CSV with that delimiter");
         while self.reader.read_record(row).map_err(unreadable)? {
-            if self.reader.position().byte() == self.end {
+            if self.reader.position().byte() == self.length {
                 if row.as_slice() == &LAST_ROW[1..] {
                     break;
                 }
