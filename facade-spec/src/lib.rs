@@ -2,11 +2,15 @@
 
 pub mod ast;
 mod check;
+pub mod contract;
 pub mod diagnostic;
+pub mod diff;
 pub mod document;
 pub mod files;
 pub mod ir;
+pub mod lint;
 mod load;
+pub mod markdown;
 pub mod pattern;
 pub mod provenance;
 pub mod scenario;

@@ -65,4 +65,20 @@ codes! {
         BadDependency "bad-dependency" "A rule, a write or a confirmation needs a value that it may not rest on.",
         UnsafeWrite "unsafe-write" "A write lacks what its promises need.",
     }
+    Warning {
+        ConfusableTools "confusable-tools" "Two tools have names or descriptions that say the same, so an agent may call the wrong one.",
+        SensitiveOutput "sensitive-output" "An output, or the legacy field behind it, looks secret, personal or internal.",
+        UnboundedList "unbounded-list" "A list in the output is as long as the legacy system makes it, and may fill an agent's context.",
+        RawCode "raw-code" "A legacy code leaves as it is, and an agent must guess what it means.",
+        MissingDescription "missing-description" "An input has no description, or that of a tool only repeats its name.",
+        MirroredEndpoint "mirrored-endpoint" "A tool passes one reply on under the legacy names, and adds nothing to it.",
+        SummaryIgnoresState "summary-ignores-state" "The summary says the same whatever state the output reports.",
+        CouldBeEnum "could-be-enum" "An input is free text, though only a few values mean anything.",
+        UnusedCall "unused-call" "A read is sent on every call, though nothing uses its reply and no outcome of it is an error.",
+        UnusedInput "unused-input" "An agent is asked for an input that nothing reads.",
+        UnusedLet "unused-let" "Nothing reads a `let`.",
+        UnusedType "unused-type" "Nothing uses a type.",
+        UnportableName "unportable-name" "Some clients refuse this name of a tool or an input, and often the whole tool list with it.",
+        BadAllow "bad-allow" "An `allow` comment names no lint, gives no reason, or has nothing to allow.",
+    }
 }

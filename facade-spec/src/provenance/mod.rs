@@ -11,8 +11,10 @@ mod trace;
 use std::collections::{HashMap, HashSet};
 
 use flow::Flow;
+pub(crate) use origin::quoted;
 pub use origin::{Behind, Origin, ReplyPart, Root, Step, member};
 use trace::Tracer;
+pub(crate) use trace::prerequisites;
 
 use crate::ir::{Body, BodyKind, DeclaredError, Expr, ExprKind, Handler, Request, Spec, Tool, VariableId, Verdict};
 use crate::source::{Span, Text};
