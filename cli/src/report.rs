@@ -1,10 +1,10 @@
 //! Findings, in the four formats that every report has.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use facade_spec::{Diagnostic, Sources, Span};
+use facade_spec::{Diagnostic, Sources, Span, markdown};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -135,8 +135,8 @@ impl Finding {
 
     fn table_row(&self) -> String {
         let place = self.place.as_ref().map(Place::to_string).unwrap_or_default();
-        let lines: Vec<_> = [&self.message].into_iter().chain(&self.hints).map(|line| markdown_text(line)).collect();
-        format!("| {} | `{}` | {} | {} |", self.level.word(), self.code, markdown_text(&place), lines.join("<br>"))
+        let lines: Vec<_> = [&self.message].into_iter().chain(&self.hints).map(|line| markdown::text(line)).collect();
+        format!("| {} | `{}` | {} | {} |", self.level.word(), self.code, markdown::text(&place), lines.join("<br>"))
     }
 }
 
@@ -170,10 +170,10 @@ impl Report {
             Format::Json => serde_json::to_string_pretty(self)?,
             Format::Text => each(Finding::text, "\n\n") + &self.summary,
             Format::Github => each(Finding::annotation, "\n") + &self.summary,
-            Format::Markdown if self.findings.is_empty() => markdown_text(&self.summary),
+            Format::Markdown if self.findings.is_empty() => markdown::text(&self.summary),
             Format::Markdown => {
                 let head = "| Level | Code | Place | Finding |\n| --- | --- | --- | --- |";
-                format!("{head}\n{}\n{}", each(Finding::table_row, "\n"), markdown_text(&self.summary))
+                format!("{head}\n{}\n{}", each(Finding::table_row, "\n"), markdown::text(&self.summary))
             }
         };
         writeln!(out, "{text}")
@@ -183,21 +183,6 @@ impl Report {
 /// `1 tool`, `2 tools`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Text that stays text in Markdown, a table's cell included.
-pub fn markdown_text(text: &str) -> String {
-    text.chars().fold(String::new(), |mut escaped, character| {
-        let _ = match character {
-            '\n' => escaped.write_str("<br>"),
-            '\r' => Ok(()),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' | '@' => {
-                write!(escaped, "\\{character}")
-            }
-            _ => escaped.write_char(character),
-        };
-        escaped
-    })
 }
 
 /// Whether text is shown in colour. A report goes to stdout or to stderr, so both must want it.

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use facade_spec::Disk;
+use facade_spec::{Disk, lint};
 
 use crate::load::{self, SpecPath};
 use crate::report::{FormatOption, Report, count};
@@ -32,11 +32,13 @@ enum Deny {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
-    let checked = load::check(&Disk, &load::locate(&Disk, &args.spec.path)?);
+    let mut checked = load::check(&Disk, &load::locate(&Disk, &args.spec.path)?);
+    lint::apply(&mut checked);
     let mut report = Report::of(&checked.diagnostics, &checked.sources);
     if let Some(spec) = checked.valid() {
-        report.summary =
-            format!("{} {}: {}, {}", spec.name, spec.version, count(spec.tools.len(), "tool"), report.summary);
+        let (tools, cost) = (count(spec.tools.len(), "tool"), lint::cost(spec));
+        report.summary = format!("{} {}: {tools}, {}\n{cost}", spec.name, spec.version, report.summary);
+        report.data.insert("tool_list".into(), serde_json::to_value(cost)?);
     }
     report.write(args.report.format, out)?;
     Ok(Status::findings_if(checked.valid().is_none() || args.deny.is_some() && !checked.diagnostics.is_empty()))

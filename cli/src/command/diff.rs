@@ -65,12 +65,18 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
             } else {
                 note = Some(format!("{} is new since {reference}, so all of it is shown.", new.file.display()));
                 let Spec { name, version, description, .. } = &new.spec;
-                Spec { name: name.clone(), version: version.clone(), description: description.clone(), ..Spec::default() }
+                Spec {
+                    name: name.clone(),
+                    version: version.clone(),
+                    description: description.clone(),
+                    ..Spec::default()
+                }
             }
         }
     };
     let diff = Diff::between(&old, &new.spec);
-    let verdict = Verdict { denies_sensitive: args.deny.is_some(), diff, note, old: &old, new: &new.spec, sources: &new.sources };
+    let verdict =
+        Verdict { denies_sensitive: args.deny.is_some(), diff, note, old: &old, new: &new.spec, sources: &new.sources };
     match format {
         Format::Text => writeln!(out, "{}", verdict.text())?,
         Format::Markdown => writeln!(out, "{}", verdict.markdown())?,
@@ -84,7 +90,11 @@ fn old_spec(files: &dyn Files, file: &Path, when: &str) -> Result<Spec> {
     let checked = load::check(files, file);
     if checked.valid().is_none() {
         let errors = checked.render(false);
-        bail!("the old spec, {}{when}, does not pass `facade check`, so it has no contract to compare with:\n\n{}", file.display(), errors.trim_end());
+        bail!(
+            "the old spec, {}{when}, does not pass `facade check`, so it has no contract to compare with:\n\n{}",
+            file.display(),
+            errors.trim_end()
+        );
     }
     Ok(checked.spec)
 }
@@ -116,10 +126,17 @@ impl Verdict<'_> {
             (_, true) => Some("The new major version allows the breaking changes."),
             (_, false) => Some("Callers would break: undo that, or raise the major version."),
         };
-        let denied = (self.denies_sensitive && self.diff.count(Class::Sensitive) > 0).then_some("Sensitive changes are denied.");
+        let denied =
+            (self.denies_sensitive && self.diff.count(Class::Sensitive) > 0).then_some("Sensitive changes are denied.");
         let versions = if old.text == new.text { new.to_string() } else { format!("{old} to {new}") };
         let first = format!("{name} {versions}: {counts}.");
-        [first.as_str()].into_iter().chain(self.note.as_deref()).chain(advice).chain(denied).collect::<Vec<_>>().join(" ")
+        [first.as_str()]
+            .into_iter()
+            .chain(self.note.as_deref())
+            .chain(advice)
+            .chain(denied)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn text(&self) -> String {
@@ -138,12 +155,17 @@ impl Verdict<'_> {
     }
 
     fn markdown(&self) -> String {
-        let mut comment = format!("### Contract of {}\n\n{}\n", markdown::text(&self.new.name), markdown::text(&self.summary()));
+        let mut comment =
+            format!("### Contract of {}\n\n{}\n", markdown::text(&self.new.name), markdown::text(&self.summary()));
         let mut left_out = 0;
         for class in Class::ALL.into_iter().filter(|class| self.diff.count(*class) > 0) {
             let is_folded = class == Class::Compatible;
             let heading = format!("{} {}", self.diff.count(class), class.word());
-            comment += &if is_folded { format!("\n<details><summary>{heading}</summary>\n") } else { format!("\n#### {heading}\n") };
+            comment += &if is_folded {
+                format!("\n<details><summary>{heading}</summary>\n")
+            } else {
+                format!("\n#### {heading}\n")
+            };
             comment += "\n| Tool | Change | Why it matters |\n| --- | --- | --- |\n";
             for change in self.of_class(class) {
                 if comment.len() > LONGEST_COMMENT {

@@ -9,6 +9,8 @@ mod call;
 mod check;
 mod clean;
 mod completions;
+mod contract;
+mod diff;
 mod run;
 mod schema;
 
@@ -35,6 +37,8 @@ commands! {
     Call call,
     Run run,
     Build build,
+    Contract contract,
+    Diff diff,
     Schema schema,
     Clean clean,
     Completions completions,

@@ -91,7 +91,9 @@ impl Outcome {
             Verdict::Ok => ("ok", None),
             Verdict::Absent => ("absent", None),
             // The details are among what leaves.
-            Verdict::Error(DeclaredError { code, message, details: _ }) => (code.word(), Some(writer.template(message))),
+            Verdict::Error(DeclaredError { code, message, details: _ }) => {
+                (code.word(), Some(writer.template(message)))
+            }
         };
         let when = when.as_ref().map(|(text, when)| writer.written(text, when));
         Self { span: *span, status: statuses.iter().copied().collect(), when, is, message }
@@ -151,7 +153,8 @@ pub(super) fn describe<'a>(writer: &mut Writer<'a>, id: VariableId, call: &'a ir
 
 fn describe_exchange<'a>(writer: &mut Writer<'a>, id: VariableId, exchange: &'a Exchange) -> Call {
     // The reply's type shows in the fields that are read.
-    let Exchange { request, format, delimiter, returns: _, outcomes, lenient_body: _, body: _, first_page, cache } = exchange;
+    let Exchange { request, format, delimiter, returns: _, outcomes, lenient_body: _, body: _, first_page, cache } =
+        exchange;
     let mut settings = Settings::default();
     settings.set_plain(Setting::Format, (*format != Format::Json).then(|| format.word()));
     settings.set_plain(Setting::Delimiter, delimiter.map(|byte| char::from(byte).escape_default()));

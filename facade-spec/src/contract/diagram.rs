@@ -55,7 +55,10 @@ pub(super) fn flowchart(tool: &Tool) -> String {
         let notes: String = notes.iter().filter(|(applies, _)| *applies).flat_map(|(_, note)| [", ", note]).collect();
         let route = call.route().replace("{{ ", "{").replace(" }}", "}");
         let text = format!("\"{}{notes}<br>{}\"", label(&call.name), label(&route));
-        calls.insert(call.name.as_str(), chart.add(if call.writes { format!("[[{text}]]") } else { format!("[{text}]") }, []));
+        calls.insert(
+            call.name.as_str(),
+            chart.add(if call.writes { format!("[[{text}]]") } else { format!("[{text}]") }, []),
+        );
     }
     for call in &steps.calls {
         let needed = call.after.iter().filter_map(|name| calls.get(name.as_str()));

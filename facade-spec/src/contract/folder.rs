@@ -80,7 +80,8 @@ impl Folder {
             };
             if found != *wanted {
                 // A merge can leave a file unreadable, but the page still says that it is ours.
-                let is_linked = || page.as_ref().is_some_and(|page| name == PAGE || page.contains(&format!("({name})")));
+                let is_linked =
+                    || page.as_ref().is_some_and(|page| name == PAGE || page.contains(&format!("({name})")));
                 let is_ours = found.contains("\"facade_contract\"") || is_linked();
                 updates.push((name.clone(), if is_ours { Update::Renew } else { Update::Foreign }));
             }
@@ -120,8 +121,11 @@ fn file_names(spec: &Spec) -> Vec<String> {
 
 fn encoded_name(tool: &str) -> String {
     // FNV-1a, since the standard hasher may change between releases.
-    let hash = tool.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    let readable: String = tool.chars().take(40).map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
+    let hash = tool
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let readable: String =
+        tool.chars().take(40).map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
     format!("{readable}~{hash:016x}.json")
 }
 
@@ -141,6 +145,12 @@ pub fn assert_fresh(spec: impl AsRef<Path>) {
     assert!(checked.valid().is_some(), "{}", checked.render(false));
     let folder = Folder::of(&Disk, &file, &checked.spec, &mut checked.sources);
     let updates = folder.updates(&Disk);
-    let faults = updates.iter().map(|(name, update)| format!("{} {}\n", folder.path.join(name).display(), update.fault()));
-    assert!(updates.is_empty(), "{}run `facade contract {}`, and commit the result", faults.collect::<String>(), file.display());
+    let faults =
+        updates.iter().map(|(name, update)| format!("{} {}\n", folder.path.join(name).display(), update.fault()));
+    assert!(
+        updates.is_empty(),
+        "{}run `facade contract {}`, and commit the result",
+        faults.collect::<String>(),
+        file.display()
+    );
 }

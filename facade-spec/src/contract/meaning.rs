@@ -125,7 +125,8 @@ impl<'a> Meanings<'a> {
         let detail = match (op, ty, notation(self.spec, op, ty)) {
             (_, _, Notation::Hidden) if operands.len() == 1 => return operands[0],
             (Op::Convert, Type::Enum(id), _) if !self.listed.contains(id) => {
-                let mut names: Vec<_> = self.spec.types[*id].names.iter().map(|name| (name.name.as_str(), describe_codes(name))).collect();
+                let mut names: Vec<_> =
+                    self.spec.types[*id].names.iter().map(|name| (name.name.as_str(), describe_codes(name))).collect();
                 names.sort_unstable();
                 digest(names)
             }

@@ -58,9 +58,24 @@ impl<'a> Page<'a> {
     }
 
     pub fn add(&mut self, checked: &ir::Tool, tool: &Tool, file_name: &str) {
-        let Tool { name, title, description, effect, scopes, needs_caller, claims, timeout, repeat, inputs, outputs, steps, errors } = tool;
+        let Tool {
+            name,
+            title,
+            description,
+            effect,
+            scopes,
+            needs_caller,
+            claims,
+            timeout,
+            repeat,
+            inputs,
+            outputs,
+            steps,
+            errors,
+        } = tool;
         // Each rule is a row among the errors.
-        let Steps { also_leaves, read_but_kept, codes, verbatim, calls, lets, require: _, confirm, ensure: _, summary } = steps;
+        let Steps { also_leaves, read_but_kept, codes, verbatim, calls, lets, require: _, confirm, ensure: _, summary } =
+            steps;
         let claims = claims.iter().map(|(name, Claim { claim, type_name, required })| {
             context! { name => name.as_str(), claim => claim.as_str(), type => type_name.as_str(), required => *required }
         });
@@ -113,34 +128,55 @@ impl<'a> Page<'a> {
                 login => list(login.iter().flat_map(|login| self.call_items(login))),
             }
         });
-        self.render("server", context! {
-            name => name.as_str(),
-            version => version.as_str(),
-            description => description.as_deref(),
-            tools => list(self.index.iter().cloned()),
-            sections => safe(self.sections.as_str()),
-            upstreams => list(upstreams),
-            required => codes_in_line(required),
-            optional => codes_in_line(optional),
-            functions => Value::from(Serde(functions)),
-        })
+        self.render(
+            "server",
+            context! {
+                name => name.as_str(),
+                version => version.as_str(),
+                description => description.as_deref(),
+                tools => list(self.index.iter().cloned()),
+                sections => safe(self.sections.as_str()),
+                upstreams => list(upstreams),
+                required => codes_in_line(required),
+                optional => codes_in_line(optional),
+                functions => Value::from(Serde(functions)),
+            },
+        )
     }
 
     /// The list item of a call, and that of its recovery.
     fn call_items(&self, call: &Call) -> Vec<Value> {
         // What it reads is under the outputs, and what it comes after is in the diagram.
-        let Call { name, id: _, span: _, upstream, method: _, writes, for_each_item, after: _, sends, reads: _, outcomes, settings, recover } = call;
-        let sends = sends.iter().filter(|(place, _)| *place != "path").map(|(place, sent)| pair(place, &sent.value.text));
+        let Call {
+            name,
+            id: _,
+            span: _,
+            upstream,
+            method: _,
+            writes,
+            for_each_item,
+            after: _,
+            sends,
+            reads: _,
+            outcomes,
+            settings,
+            recover,
+        } = call;
+        let sends =
+            sends.iter().filter(|(place, _)| *place != "path").map(|(place, sent)| pair(place, &sent.value.text));
         let accepted = outcomes.iter().filter(|outcome| outcome.message.is_none());
-        let item = self.render("call", context! {
-            name => name.as_str(),
-            route => call.route(),
-            upstream => upstream.as_str(),
-            writes => *writes,
-            for_each_item => *for_each_item,
-            settings => list(sends.chain(setting_pairs(settings))),
-            accepted => list(accepted.map(|outcome| pair(&outcome.case().text, outcome.is))),
-        });
+        let item = self.render(
+            "call",
+            context! {
+                name => name.as_str(),
+                route => call.route(),
+                upstream => upstream.as_str(),
+                writes => *writes,
+                for_each_item => *for_each_item,
+                settings => list(sends.chain(setting_pairs(settings))),
+                accepted => list(accepted.map(|outcome| pair(&outcome.case().text, outcome.is))),
+            },
+        );
         [safe(item)].into_iter().chain(recover.iter().flat_map(|recover| self.call_items(recover))).collect()
     }
 
@@ -148,7 +184,11 @@ impl<'a> Page<'a> {
     fn scenarios(&self, tool: &ir::Tool) -> Vec<Value> {
         let links = self.coverage.scenarios(&tool.name).iter().map(|name| {
             let file = &self.sources[name.span.file].path;
-            let parts = file.strip_prefix(&self.spec_folder).unwrap_or(file).iter().map(|part| link_part(&part.to_string_lossy()));
+            let parts = file
+                .strip_prefix(&self.spec_folder)
+                .unwrap_or(file)
+                .iter()
+                .map(|part| link_part(&part.to_string_lossy()));
             context! { name => name.as_str(), link => safe(format!("../{}", parts.collect::<Vec<_>>().join("/"))) }
         });
         links.collect()
@@ -156,10 +196,12 @@ impl<'a> Page<'a> {
 
     fn uncovered(&self, checked: &ir::Tool, tool: &Tool) -> Vec<Value> {
         let Some(handler) = checked.handler() else { return Vec::new() };
-        let rules = handler.require.iter().chain(&handler.ensure).filter(|rule| !self.coverage.covers_rule(checked, rule));
+        let rules =
+            handler.require.iter().chain(&handler.ensure).filter(|rule| !self.coverage.covers_rule(checked, rule));
         let mut rows: Vec<_> = rules.map(|rule| context! { rule => rule.text.trim() }).collect();
         for call in &tool.steps.calls {
-            let outcomes = self.spec.call(call.id).into_iter().flat_map(|call| &call.exchange.outcomes).zip(&call.outcomes);
+            let outcomes =
+                self.spec.call(call.id).into_iter().flat_map(|call| &call.exchange.outcomes).zip(&call.outcomes);
             let open = outcomes.filter(|(outcome, _)| !self.coverage.covers_outcome(checked, call.id, outcome));
             rows.extend(open.map(|(_, outcome)| context! { rule => (), call => call.name.as_str(), case => outcome.case().text, is => outcome.is }));
         }
@@ -197,7 +239,9 @@ fn output_row(Output { slot, leaving, open, unavailable_without }: &Output) -> V
 }
 
 fn sources_cell(Leaving { value: _, from, decided_by, exposes: _, identity: _ }: &Leaving) -> Value {
-    let line = |lead: &str, origins: &BTreeSet<String>| (!origins.is_empty()).then(|| format!("{lead}{}", codes_in_line(origins)));
+    let line = |lead: &str, origins: &BTreeSet<String>| {
+        (!origins.is_empty()).then(|| format!("{lead}{}", codes_in_line(origins)))
+    };
     safe([line("", from), line("decided by ", decided_by)].into_iter().flatten().collect::<Vec<_>>().join("<br>"))
 }
 
@@ -232,7 +276,10 @@ fn codes_in_line<'a>(names: impl IntoIterator<Item = &'a String>) -> Value {
 
 /// The id that GitHub gives a heading.
 fn anchor(heading: &str) -> String {
-    heading.to_lowercase().replace(' ', "-").replace(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter), "")
+    heading
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter), "")
 }
 
 fn link_part(name: &str) -> String {

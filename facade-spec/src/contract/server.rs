@@ -23,9 +23,25 @@ pub struct Server {
 
 impl Server {
     pub fn of(spec: &Spec) -> Self {
-        let Spec { name, version, description, upstreams, functions, env, rust: _, tools: _, types: _, variables: _, shared_types: _, unused_types: _ } = spec;
+        let Spec {
+            name,
+            version,
+            description,
+            upstreams,
+            functions,
+            env,
+            rust: _,
+            tools: _,
+            types: _,
+            variables: _,
+            shared_types: _,
+            unused_types: _,
+        } = spec;
         let variables = |wanted: bool| {
-            env.iter().filter(move |EnvVariable { name: _, required }| *required == wanted).map(|variable| variable.name.clone()).collect()
+            env.iter()
+                .filter(move |EnvVariable { name: _, required }| *required == wanted)
+                .map(|variable| variable.name.clone())
+                .collect()
         };
         Self {
             name: name.clone(),
@@ -57,7 +73,19 @@ pub struct Upstream {
 impl Upstream {
     fn of(spec: &Spec, upstream: &ir::Upstream) -> Self {
         let ir::Upstream {
-            name, url, sign_in_url, auth, headers, per_caller, timeout, retries, max_reply, concurrency, rate, tls, dialect,
+            name,
+            url,
+            sign_in_url,
+            auth,
+            headers,
+            per_caller,
+            timeout,
+            retries,
+            max_reply,
+            concurrency,
+            rate,
+            tls,
+            dialect,
         } = upstream;
         let session = if let Some(Auth::Session(session)) = auth { Some(&**session) } else { None };
         let login = session.map(|session| session.login);
@@ -79,7 +107,8 @@ impl Upstream {
         let files = files.filter_map(|(key, path)| Some((key.to_owned(), writer.template(path.as_ref()?))));
         settings.set(Setting::Tls, Formula::joined(files));
         settings.set(Setting::Dialect, describe_dialect(dialect));
-        let sends = headers.iter().map(|(name, value)| (member("headers", &name.to_lowercase()), Sent::new(writer, value)));
+        let sends =
+            headers.iter().map(|(name, value)| (member("headers", &name.to_lowercase()), Sent::new(writer, value)));
         Self {
             name: name.clone(),
             per_caller: *per_caller,
@@ -115,6 +144,8 @@ fn describe_auth<'a>(writer: &mut Writer<'a>, auth: &'a Auth) -> Option<Formula>
 }
 
 fn size(bytes: u64) -> String {
-    let unit = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)].into_iter().find(|(_, unit)| bytes.is_multiple_of(*unit));
+    let unit = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)]
+        .into_iter()
+        .find(|(_, unit)| bytes.is_multiple_of(*unit));
     unit.map_or_else(|| format!("{bytes} bytes"), |(name, unit)| format!("{}{name}", bytes / unit))
 }

@@ -184,7 +184,8 @@ impl<'a> Speller<'a> {
     fn bind(&mut self, id: VariableId, value: &Expr) {
         let Spelled(text, grip) = self.spell(value);
         let cut = text.floor_char_boundary(LONGEST_BOUND_VALUE);
-        let spelled = if cut < text.len() { Spelled(format!("({}…)", &text[..cut]), Grip::Atom) } else { Spelled(text, grip) };
+        let spelled =
+            if cut < text.len() { Spelled(format!("({}…)", &text[..cut]), Grip::Atom) } else { Spelled(text, grip) };
         self.bound.insert(id, spelled);
     }
 
@@ -290,7 +291,8 @@ impl<'a> Speller<'a> {
                 let value = self.operand(first, Grip::Filter);
                 let given = rest.iter().rposition(|operand| is_given(&operand)).map_or(0, |last| last + 1);
                 let arguments: Vec<_> = own.into_iter().chain(self.arguments(&rest[..given])).collect();
-                let arguments = if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
+                let arguments =
+                    if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
                 Spelled(format!("{value} | {name}{arguments}"), Grip::Filter)
             }
         }

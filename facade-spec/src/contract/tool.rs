@@ -9,7 +9,9 @@ use super::call::{self, Call};
 use super::errors::{self, PossibleError};
 use super::formula::{Formula, Time, Writer};
 use super::values::{self, Input, Leaving, Output, describe_codes};
-use crate::ir::{self, DeclaredError, Effect, Expr, ExprKind, Handler, Idempotency, Op, Spec, ToolBody, VariableId, VariableKind};
+use crate::ir::{
+    self, DeclaredError, Effect, Expr, ExprKind, Handler, Idempotency, Op, Spec, ToolBody, VariableId, VariableKind,
+};
 use crate::provenance::{Provenance, Shown, sent_values};
 use crate::source::{Span, Text};
 use crate::types::{EnumId, RecordKind, Type};
@@ -111,7 +113,19 @@ impl Tool {
 
     /// As if its calls had other names, so that it compares with a later version that has those.
     pub fn with_calls_renamed(spec: &Spec, tool: &ir::Tool, renames: &HashMap<String, String>) -> Self {
-        let ir::Tool { name, title, description, effect, scopes, needs_caller, claims, timeout, input: _, output: _, body } = tool;
+        let ir::Tool {
+            name,
+            title,
+            description,
+            effect,
+            scopes,
+            needs_caller,
+            claims,
+            timeout,
+            input: _,
+            output: _,
+            body,
+        } = tool;
         let provenance = Provenance::of(spec, tool);
         let mut names = call_names(spec, &provenance);
         for name in names.values_mut() {
@@ -120,7 +134,8 @@ impl Tool {
             }
         }
         let listed = provenance.outputs.iter().filter_map(|output| enum_of(&output.declared.ty)).collect();
-        let read_but_kept = provenance.kept().into_iter().map(|origin| origin.show_with(|call| &names[&call])).collect();
+        let read_but_kept =
+            provenance.kept().into_iter().map(|origin| origin.show_with(|call| &names[&call])).collect();
         let writer = &mut Writer::new(spec, provenance, names, listed);
         let outputs = values::outputs(writer, tool);
         let (repeat, steps) = match body {
@@ -180,19 +195,34 @@ fn repeat(handler: &Handler) -> Repeat {
 /// Calls for the items of two lists may share a name. Those are told apart by their outputs: `product@lines`.
 fn call_names(spec: &Spec, provenance: &Provenance) -> HashMap<VariableId, String> {
     let mut names: HashMap<_, _> = provenance.calls.iter().map(|id| (*id, spec[*id].name.to_string())).collect();
-    let is_shared = |id: &&VariableId| provenance.calls.iter().any(|other| other != *id && spec[*other].name.text == spec[**id].name.text);
+    let is_shared = |id: &&VariableId| {
+        provenance.calls.iter().any(|other| other != *id && spec[*other].name.text == spec[**id].name.text)
+    };
     for output in &provenance.outputs {
         let Some(value) = output.value else { continue };
         value.visit(&mut |expr| {
             let ExprKind::Each(each) = &expr.kind else { return };
-            names.extend(each.calls.iter().filter(is_shared).map(|id| (*id, format!("{}@{}", spec[*id].name, output.path))));
+            names.extend(
+                each.calls.iter().filter(is_shared).map(|id| (*id, format!("{}@{}", spec[*id].name, output.path))),
+            );
         });
     }
     names
 }
 
 fn steps<'a>(writer: &mut Writer<'a>, handler: &'a Handler) -> Steps {
-    let Handler { idempotency: _, inputs: _, carried: _, calls: _, lets: _, require, confirm, ensure, outputs: _, summary } = handler;
+    let Handler {
+        idempotency: _,
+        inputs: _,
+        carried: _,
+        calls: _,
+        lets: _,
+        require,
+        confirm,
+        ensure,
+        outputs: _,
+        summary,
+    } = handler;
     let spec = writer.spec;
     let calls: Vec<_> = writer.provenance.calls.iter().filter_map(|id| Some((*id, spec.call(*id)?))).collect();
     let mut steps = Steps {
@@ -256,7 +286,9 @@ fn codes(spec: &Spec, expressions: Vec<&Expr>) -> BTreeMap<String, BTreeMap<Stri
 
 fn visit_with_lets<'a>(spec: &'a Spec, roots: Vec<&'a Expr>, visitor: &mut impl FnMut(&'a Expr)) {
     let needed = spec.needs(roots.iter().copied(), |id| spec.call(id).is_none());
-    let lets = needed.into_iter().filter_map(|id| if let VariableKind::Let(value) = &spec[id].kind { Some(value) } else { None });
+    let lets = needed
+        .into_iter()
+        .filter_map(|id| if let VariableKind::Let(value) = &spec[id].kind { Some(value) } else { None });
     roots.into_iter().chain(lets).for_each(|root| root.visit(visitor));
 }
 
@@ -313,5 +345,6 @@ fn by_path<S: Serializer>(outputs: &[Output], serializer: S) -> Result<S::Ok, S:
 }
 
 fn next_steps<S: Serializer>(errors: &[PossibleError], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(errors.iter().map(|error| (error.code, errors::next_step(error.code))).collect::<BTreeMap<_, _>>())
+    serializer
+        .collect_map(errors.iter().map(|error| (error.code, errors::next_step(error.code))).collect::<BTreeMap<_, _>>())
 }

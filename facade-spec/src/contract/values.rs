@@ -89,7 +89,18 @@ fn add_input_fields(spec: &Spec, record: RecordId, parent: Option<usize>, rows: 
 }
 
 fn add_input(spec: &Spec, mut slot: Slot, declared: &Declared, rows: &mut Vec<Input>) {
-    let Declared { ty, description: _, limits, item: _, default, examples, nullable, dialect: _, codes: _, deprecated: _ } = declared;
+    let Declared {
+        ty,
+        description: _,
+        limits,
+        item: _,
+        default,
+        examples,
+        nullable,
+        dialect: _,
+        codes: _,
+        deprecated: _,
+    } = declared;
     let (parent, item_path, span) = (Some(rows.len()), format!("{}[]", slot.path), slot.span);
     slot.names.retain(|name| !name.otherwise);
     rows.push(Input {
@@ -197,7 +208,8 @@ pub(super) fn outputs(writer: &mut Writer, tool: &Tool) -> Vec<Output> {
     for (at, TracedOutput { path, parent, name, declared, value, behind }) in traced.iter().enumerate() {
         let slot = Slot::new(spec, path.clone(), *parent, name.span, declared);
         let value = value.filter(|value| !is_output_object(spec, value)).map(|value| writer.expression(value));
-        let mut leaving = if parent.is_some_and(is_excerpt) { Leaving::default() } else { Leaving::new(writer, value, behind) };
+        let mut leaving =
+            if parent.is_some_and(is_excerpt) { Leaving::default() } else { Leaving::new(writer, value, behind) };
         leaving.identity = digest((parent.map(|parent| rows[parent].leaving.identity), leaving.identity));
         if !behind.deciding.is_empty() || parent.is_some_and(|parent| conditional.contains(&parent)) {
             conditional.insert(at);
@@ -213,7 +225,8 @@ pub(super) fn outputs(writer: &mut Writer, tool: &Tool) -> Vec<Output> {
             leaving.exposes.insert(writer.origin(only), Exposure::Whole);
         }
         let declared_outputs = tool.handler().filter(|_| parent.is_none()).map_or(&[][..], |handler| &handler.outputs);
-        let partial = declared_outputs.iter().filter(|output| output.name.text == name.text).flat_map(|output| &output.partial);
+        let partial =
+            declared_outputs.iter().filter(|output| output.name.text == name.text).flat_map(|output| &output.partial);
         rows.push(Output {
             open: slot.kind == "map" && behind.content().any(|origin| origin.call().is_some()),
             unavailable_without: partial.map(|call| writer.call_name(*call).to_owned()).collect(),

@@ -10,10 +10,13 @@ pub(super) fn renames(log: &mut Log, old: &[Call], new: &[Call]) -> HashMap<Stri
     let only = |calls: &'_ [Call], others: &[Call]| -> Vec<usize> {
         (0..calls.len()).filter(|at| others.iter().all(|other| other.name != calls[*at].name)).collect()
     };
-    let is_same = |was: &usize, is: &usize| old[*was].route() == new[*is].route() && old[*was].writes == new[*is].writes;
+    let is_same =
+        |was: &usize, is: &usize| old[*was].route() == new[*is].route() && old[*was].writes == new[*is].writes;
     let matches = take_matches(&mut only(old, new), &mut only(new, old), is_same);
     let renames = matches.into_iter().map(|(was, is)| {
-        log.at(new[is].span, |log| log.value(Rule::Reworded, "the name of a call", Some(&old[was].name), Some(&new[is].name)));
+        log.at(new[is].span, |log| {
+            log.value(Rule::Reworded, "the name of a call", Some(&old[was].name), Some(&new[is].name))
+        });
         (old[was].name.clone(), new[is].name.clone())
     });
     renames.collect()
@@ -35,14 +38,19 @@ pub(super) fn compare_all<'a>(log: &mut Log, old: &'a [Call], new: &[Call], mut 
     // A read that is written on the other side of a write sees another state.
     let writes_above = |calls: &[Call], name: &str, others: &[Call]| -> BTreeSet<String> {
         let above = calls.iter().take_while(|call| call.name != name).filter(|call| call.writes);
-        above.filter(|call| others.iter().any(|other| other.name == call.name && other.writes)).map(|call| call.name.clone()).collect()
+        above
+            .filter(|call| others.iter().any(|other| other.name == call.name && other.writes))
+            .map(|call| call.name.clone())
+            .collect()
     };
     for call in new.iter().filter(|call| old.iter().any(|other| other.name == call.name)) {
         for write in writes_above(old, &call.name, new).difference(&writes_above(new, &call.name, old)) {
             let message = format!("the call {} now comes before the write {}", code(&call.name), code(write));
             log.at(call.span, |log| log.add(Rule::WriteChanged, message));
         }
-        for write in writes_above(new, &call.name, old).difference(&writes_above(old, &call.name, new)).filter(|_| !call.writes) {
+        for write in
+            writes_above(new, &call.name, old).difference(&writes_above(old, &call.name, new)).filter(|_| !call.writes)
+        {
             let message = format!("the read {} now comes after the write {}", code(&call.name), code(write));
             log.at(call.span, |log| log.add(Rule::WriteChanged, message));
         }
@@ -75,12 +83,28 @@ pub(super) fn added(log: &mut Log, call: &Call, with_reads: bool) {
         (false, true) if with_reads => (Rule::RequestChanged, "reads"),
         (false, true) => return,
     };
-    log.at(call.span, |log| log.add(rule, format!("the new call {}, {}, {verb}", code(&call.name), code(call.route()))));
+    log.at(call.span, |log| {
+        log.add(rule, format!("the new call {}, {}, {verb}", code(&call.name), code(call.route())))
+    });
 }
 
 fn compare_one(log: &mut Log, old: &Call, new: &Call, guards: bool) {
     // What it comes after, and whether it runs for each item, show in what it sends.
-    let Call { name, id: _, span: _, upstream, method, writes, for_each_item: _, after: _, sends, reads, outcomes, settings, recover } = new;
+    let Call {
+        name,
+        id: _,
+        span: _,
+        upstream,
+        method,
+        writes,
+        for_each_item: _,
+        after: _,
+        sends,
+        reads,
+        outcomes,
+        settings,
+        recover,
+    } = new;
     let what = format!("the call {}", code(name));
     let old_upstream = log.upstreams.get(&old.upstream).unwrap_or(&old.upstream).clone();
     log.value(Rule::UpstreamChanged, format_args!("the upstream of {what}"), Some(&old_upstream), Some(upstream));
@@ -95,7 +119,13 @@ fn compare_one(log: &mut Log, old: &Call, new: &Call, guards: bool) {
         (false, true) => Rule::RequestChanged,
     };
     log.value(method_rule, format_args!("the method of {what}"), Some(&old.method), Some(method));
-    let role = if *writes { Role::Write } else if guards { Role::Guard } else { Role::Read };
+    let role = if *writes {
+        Role::Write
+    } else if guards {
+        Role::Guard
+    } else {
+        Role::Read
+    };
     compare_sent(log, &what, role, &old.sends, sends);
     for (field, pair) in pair(&old.reads, reads) {
         if let Pair::Both(was, is) = pair {
@@ -107,7 +137,12 @@ fn compare_one(log: &mut Log, old: &Call, new: &Call, guards: bool) {
     let told = log.changes.len();
     match (old.recover.as_deref(), recover.as_deref()) {
         (Some(old), Some(new)) => compare_one(log, old, new, true),
-        (old, new) => log.value(Rule::RepeatChanged, format_args!("`recover` of {what}"), old.map(Call::route), new.map(Call::route)),
+        (old, new) => log.value(
+            Rule::RepeatChanged,
+            format_args!("`recover` of {what}"),
+            old.map(Call::route),
+            new.map(Call::route),
+        ),
     }
     for change in log.changes[told..].iter_mut().filter(|change| change.rule == Rule::ReadWidened) {
         change.rule = Rule::RepeatChanged;
@@ -123,7 +158,13 @@ pub(super) enum Role {
     Write,
 }
 
-pub(super) fn compare_sent(log: &mut Log, owner: &str, role: Role, old: &BTreeMap<String, Sent>, new: &BTreeMap<String, Sent>) {
+pub(super) fn compare_sent(
+    log: &mut Log,
+    owner: &str,
+    role: Role,
+    old: &BTreeMap<String, Sent>,
+    new: &BTreeMap<String, Sent>,
+) {
     for (place, pair) in pair(old, new) {
         let keeps_origins = matches!(pair, Pair::Both(old, new) if old.origins == new.origins);
         let rule = match pair {
@@ -131,7 +172,11 @@ pub(super) fn compare_sent(log: &mut Log, owner: &str, role: Role, old: &BTreeMa
             _ if role == Role::Write => Rule::WriteChanged,
             Pair::Gone(Sent { value: _, origins, claims }) | Pair::Both(Sent { value: _, origins, claims }, _) => {
                 let was_fixed = origins.is_empty() && !keeps_origins && place != "path";
-                if role == Role::Guard || !claims.is_empty() || was_fixed { Rule::ReadWidened } else { Rule::RequestChanged }
+                if role == Role::Guard || !claims.is_empty() || was_fixed {
+                    Rule::ReadWidened
+                } else {
+                    Rule::RequestChanged
+                }
             }
             Pair::New(_) => Rule::RequestChanged,
         };
@@ -149,12 +194,27 @@ fn compare_outcomes(log: &mut Log, owner: &str, old: &[Outcome], new: &[Outcome]
     for ((old_place, old), (new_place, new)) in &pairs {
         let Outcome { span, status: _, when: _, is, message } = new;
         log.at(*span, |log| {
-            log.formula(Rule::OutcomeChanged, format_args!("the case for `{is}` in {owner}"), Some(&old.case()), Some(&new.case()));
+            log.formula(
+                Rule::OutcomeChanged,
+                format_args!("the case for `{is}` in {owner}"),
+                Some(&old.case()),
+                Some(&new.case()),
+            );
             log.value(Rule::OutcomeChanged, describe(new), Some(old.is), Some(*is));
-            log.formula(Rule::Reworded, format_args!("the message of {}", describe(new)), old.message.as_ref(), message.as_ref());
-            let passed = pairs.iter().find(|((was, _), (is, other))| was < old_place && is > new_place && may_overlap(new, other));
+            log.formula(
+                Rule::Reworded,
+                format_args!("the message of {}", describe(new)),
+                old.message.as_ref(),
+                message.as_ref(),
+            );
+            let passed = pairs
+                .iter()
+                .find(|((was, _), (is, other))| was < old_place && is > new_place && may_overlap(new, other));
             if let Some((_, (_, other))) = passed {
-                log.add(Rule::OutcomeChanged, format!("{} is now tried before {}", describe(new), code(other.case().text)));
+                log.add(
+                    Rule::OutcomeChanged,
+                    format!("{} is now tried before {}", describe(new), code(other.case().text)),
+                );
             }
         });
     }
@@ -162,15 +222,18 @@ fn compare_outcomes(log: &mut Log, owner: &str, old: &[Outcome], new: &[Outcome]
         log.add(Rule::OutcomeChanged, format!("{} was `{}`, and is gone", describe(outcome), outcome.is));
     }
     for (_, outcome) in added {
-        let was_an_error = !outcome.status.is_empty() && outcome.status.iter().all(|status| (300..500).contains(status));
-        let is_harmless = was_an_error && outcome.message.is_some() && !old.iter().any(|other| may_overlap(outcome, other));
+        let was_an_error =
+            !outcome.status.is_empty() && outcome.status.iter().all(|status| (300..500).contains(status));
+        let is_harmless =
+            was_an_error && outcome.message.is_some() && !old.iter().any(|other| may_overlap(outcome, other));
         let rule = if is_harmless { Rule::ErrorDeclared } else { Rule::OutcomeChanged };
         log.at(outcome.span, |log| log.add(rule, format!("{} is new, and is `{}`", describe(outcome), outcome.is)));
     }
 }
 
 fn may_overlap(left: &Outcome, right: &Outcome) -> bool {
-    left.is != right.is && (left.status.is_empty() || right.status.is_empty() || !left.status.is_disjoint(&right.status))
+    left.is != right.is
+        && (left.status.is_empty() || right.status.is_empty() || !left.status.is_disjoint(&right.status))
 }
 
 pub(super) fn compare_settings(log: &mut Log, owner: &str, role: Role, old: &Settings, new: &Settings) {

@@ -16,7 +16,9 @@ pub(super) fn compare(log: &mut Log, old: &[Input], new: &[Input]) {
         let name = |input: &Input| format!("the input {}", code(&input.slot.path));
         log.at(pair.newer().map_or(log.span, |input| input.slot.span), |log| match pair {
             Pair::Gone(old) => log.add(Rule::InputRemoved, format!("{} is gone", name(old))),
-            Pair::New(new) if new.required => log.add(Rule::InputRequired, format!("{} is new, and required", name(new))),
+            Pair::New(new) if new.required => {
+                log.add(Rule::InputRequired, format!("{} is new, and required", name(new)))
+            }
             Pair::New(new) => log.add(Rule::InputAdded, format!("{} is new, and optional", name(new))),
             Pair::Both(old, new) => compare_one(log, &name(new), old, new),
         });
@@ -41,12 +43,19 @@ fn compare_one(log: &mut Log, what: &str, old: &Input, new: &Input) {
     match (old.required, *required) {
         (false, true) => log.add(Rule::InputRequired, format!("{what} is now required")),
         (true, false) => log.add(Rule::InputWidened, format!("{what} is now optional")),
-        _ => log.value(Rule::DefaultChanged, format_args!("the default of {what}"), old.default.as_ref(), default.as_ref()),
+        _ => log.value(
+            Rule::DefaultChanged,
+            format_args!("the default of {what}"),
+            old.default.as_ref(),
+            default.as_ref(),
+        ),
     }
     match (old.nullable, *nullable) {
         (true, false) => log.add(Rule::InputNarrowed, format!("{what} can no longer be set to null")),
         (false, true) if old.required => log.add(Rule::InputWidened, format!("{what} can now be set to null")),
-        (false, true) => log.add(Rule::DefaultChanged, format!("null for {what} meant leaving it out, and is now sent")),
+        (false, true) => {
+            log.add(Rule::DefaultChanged, format!("null for {what} meant leaving it out, and is now sent"))
+        }
         _ => {}
     }
     let listed = |examples: &[serde_json::Value]| (!examples.is_empty()).then(|| serde_json::Value::from(examples));
@@ -61,7 +70,8 @@ fn compare_one(log: &mut Log, what: &str, old: &Input, new: &Input) {
 fn compare_limits(log: &mut Log, what: &str, old: &Limits, new: &Limits) {
     let Limits { pattern, min_length, max_length, min, max, max_items } = new;
     if old.pattern != *pattern {
-        let is_wider = pattern.as_ref().is_none_or(|new| old.pattern.as_ref().is_some_and(|old| accepts_all_of(new, old)));
+        let is_wider =
+            pattern.as_ref().is_none_or(|new| old.pattern.as_ref().is_some_and(|old| accepts_all_of(new, old)));
         let [was, is] = [&old.pattern, pattern].map(|pattern| pattern.as_ref().map(|pattern| &pattern.written));
         log.value(widened_if(is_wider), format_args!("`pattern` of {what}"), was, is);
     }
@@ -74,7 +84,13 @@ fn compare_limits(log: &mut Log, what: &str, old: &Limits, new: &Limits) {
 }
 
 /// `outward` is how a wider bound compares with the old one.
-fn compare_bound<T: Display + PartialEq>(log: &mut Log, (key, what): (&str, &str), outward: Ordering, old: Option<T>, new: Option<T>) {
+fn compare_bound<T: Display + PartialEq>(
+    log: &mut Log,
+    (key, what): (&str, &str),
+    outward: Ordering,
+    old: Option<T>,
+    new: Option<T>,
+) {
     let is_wider = match (&old, &new) {
         (_, None) => true,
         (None, Some(_)) => false,

@@ -117,7 +117,8 @@ impl Log {
                 self.add(rule, format!("{what} is still {}, but what that rests on has changed", code(&new.text)));
             }
             both => {
-                let rule = if both.is_some_and(|(old, new)| old.meaning == new.meaning) { Rule::Reworded } else { rule };
+                let rule =
+                    if both.is_some_and(|(old, new)| old.meaning == new.meaning) { Rule::Reworded } else { rule };
                 self.value(rule, what, old.map(|old| &old.text), new.map(|new| &new.text));
             }
         }
@@ -174,7 +175,10 @@ impl<T: Copy> Pair<T> {
 }
 
 /// Matches old and new things that have the same key, in the order of the keys.
-fn pair<K: Ord, T: Copy>(old: impl IntoIterator<Item = (K, T)>, new: impl IntoIterator<Item = (K, T)>) -> BTreeMap<K, Pair<T>> {
+fn pair<K: Ord, T: Copy>(
+    old: impl IntoIterator<Item = (K, T)>,
+    new: impl IntoIterator<Item = (K, T)>,
+) -> BTreeMap<K, Pair<T>> {
     let mut pairs: BTreeMap<_, _> = old.into_iter().map(|(key, old)| (key, Pair::Gone(old))).collect();
     for (key, new) in new {
         let pair = pairs.entry(key).or_insert(Pair::New(new));

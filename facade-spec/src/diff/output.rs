@@ -85,7 +85,8 @@ fn compare_values(log: &mut Log, left: &Left, old: &[Output], new: &[Output]) {
             let [old_text, new_text] = [was, is].map(|leaving| leaving.value.as_ref().map(|value| &value.text));
             if !is_told[at] || old_text != new_text {
                 let has_other_source = is.exposes.keys().any(|field| !was.exposes.contains_key(field));
-                let means_other = was.value.as_ref().map(|value| value.meaning) != is.value.as_ref().map(|value| value.meaning);
+                let means_other =
+                    was.value.as_ref().map(|value| value.meaning) != is.value.as_ref().map(|value| value.meaning);
                 let is_sensitive = means_other && (has_other_source || tells_more[at]);
                 is_told[at] |= is_sensitive;
                 if means_other {
@@ -131,11 +132,14 @@ impl<'a> Left<'a> {
             return;
         }
         for (field, exposure) in exposes.iter().filter(|(field, _)| !self.was_whole(field)) {
-            let is_known = old.and_then(|old| old.exposes.get(field)).is_some_and(|old| *old >= (*exposure).min(Exposure::Part));
+            let is_known =
+                old.and_then(|old| old.exposes.get(field)).is_some_and(|old| *old >= (*exposure).min(Exposure::Part));
             let message = match (exposure, self.fields.get(field.as_str())) {
                 _ if is_known => continue,
                 (Exposure::Decides, _) => format!("{} now decides {what}", code(field)),
-                (_, Some(Exposure::Part)) => format!("{}, of which a part left before, now leaves in {what}", code(field)),
+                (_, Some(Exposure::Part)) => {
+                    format!("{}, of which a part left before, now leaves in {what}", code(field))
+                }
                 _ => format!("{} now leaves in {what}", code(field)),
             };
             log.add(Rule::FieldExposed, message);

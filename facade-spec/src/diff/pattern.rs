@@ -27,7 +27,8 @@ fn find_no_counterexample(new: &Pattern, old: &Pattern) -> Option<bool> {
         if seen.len() > MOST_STATES || (old.accepts(in_old)? && !new.accepts(in_new)?) {
             return Some(false);
         }
-        let successors: Option<HashSet<_>> = (0..=u8::MAX).map(|byte| old.next(in_old, byte).zip(new.next(in_new, byte))).collect();
+        let successors: Option<HashSet<_>> =
+            (0..=u8::MAX).map(|byte| old.next(in_old, byte).zip(new.next(in_new, byte))).collect();
         pending.extend(successors?);
     }
     Some(true)
@@ -42,7 +43,8 @@ impl Automaton {
     /// It accepts the whole texts in which the pattern is found.
     fn new(pattern: &Pattern) -> Option<Self> {
         // Clearing the cache would renumber the states that the walk has seen, so a full cache ends it.
-        let config = DFA::config().match_kind(MatchKind::All).cache_capacity(16 << 20).minimum_cache_clear_count(Some(0));
+        let config =
+            DFA::config().match_kind(MatchKind::All).cache_capacity(16 << 20).minimum_cache_clear_count(Some(0));
         let dfa = DFA::builder().configure(config).build(&format!(r"(?s:.)*(?:{})(?s:.)*\z", pattern.rust)).ok()?;
         Some(Self { cache: dfa.create_cache(), dfa })
     }

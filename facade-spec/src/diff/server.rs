@@ -7,7 +7,9 @@ use crate::contract::{Server, Setting, Upstream};
 pub(super) fn compare(log: &mut Log, old: &Server, new: &Server) {
     let Server { name, version, description, upstreams, env: [required, _optional], functions } = new;
     log.value(Rule::ServerRenamed, "the server's name", Some(old.name.as_str()), Some(name.as_str()));
-    log.at(version.span, |log| log.value(Rule::SettingChanged, "the version", Some(old.version.as_str()), Some(version.as_str())));
+    log.at(version.span, |log| {
+        log.value(Rule::SettingChanged, "the version", Some(old.version.as_str()), Some(version.as_str()))
+    });
     log.value(Rule::Reworded, "the server's description", old.description.as_ref(), description.as_ref());
     let needed: Vec<_> = required.difference(&old.env[0]).collect();
     if !needed.is_empty() {
@@ -18,7 +20,9 @@ pub(super) fn compare(log: &mut Log, old: &Server, new: &Server) {
         match pair {
             Pair::Gone(_) => log.add(Rule::SettingChanged, format!("{what} is gone")),
             Pair::New(_) => log.add(Rule::SettingChanged, format!("{what} is new: review its Rust")),
-            Pair::Both(old, new) => log.value(Rule::Reworded, format_args!("the description of {what}"), old.as_ref(), new.as_ref()),
+            Pair::Both(old, new) => {
+                log.value(Rule::Reworded, format_args!("the description of {what}"), old.as_ref(), new.as_ref())
+            }
         }
     }
 

@@ -31,7 +31,12 @@ pub(super) fn pair_rows<'a, T>(old: &'a [T], new: &'a [T], slot: impl Fn(&T) -> 
 pub(super) fn compare(log: &mut Log, direction: Direction, what: &str, old: &Slot, new: &Slot) {
     // The callers judge the rest, each in its own direction.
     let Slot { path: _, parent: _, span: _, kind, optional: _, description, names } = new;
-    log.value(Rule::Reworded, format_args!("the description of {what}"), old.description.as_ref(), description.as_ref());
+    log.value(
+        Rule::Reworded,
+        format_args!("the description of {what}"),
+        old.description.as_ref(),
+        description.as_ref(),
+    );
     if old.kind != *kind {
         return;
     }
@@ -62,12 +67,18 @@ fn compare_codes(log: &mut Log, direction: Direction, what: &str, old: &[EnumNam
         .collect();
     let is_kept = |name: &EnumName| kept.contains_key(name.name.as_str());
     let [old_rest, new_rest] = [old, new].map(|names| names.iter().find(|name| name.otherwise));
-    let mut report = |rule, name: &EnumName, message: String| log.at(name.name.span, |log| log.add(rule, format!("in {what}, {message}")));
+    let mut report = |rule, name: &EnumName, message: String| {
+        log.at(name.name.span, |log| log.add(rule, format!("in {what}, {message}")))
+    };
     for (legacy, pair) in pair(by_code(old), by_code(new)) {
         let legacy = code(legacy);
         match pair {
             Pair::Both(old, new) if old.name.text != new.name.text && (is_kept(old) || is_kept(new)) => {
-                report(Rule::CodeMoved, new, format!("the code {legacy} has moved from {} to {}", code(&old.name), code(&new.name)));
+                report(
+                    Rule::CodeMoved,
+                    new,
+                    format!("the code {legacy} has moved from {} to {}", code(&old.name), code(&new.name)),
+                );
             }
             Pair::Gone(old) if direction == Direction::Output && is_kept(old) => {
                 let to = new_rest.map_or("an error".into(), |rest| code(&rest.name));
@@ -76,7 +87,11 @@ fn compare_codes(log: &mut Log, direction: Direction, what: &str, old: &[EnumNam
             }
             Pair::New(new) if direction == Direction::Output && is_kept(new) => {
                 let from = old_rest.map_or("an error".into(), |rest| code(&rest.name));
-                report(Rule::CodeAdded, new, format!("{} has gained the code {legacy}, which was {from}", code(&new.name)));
+                report(
+                    Rule::CodeAdded,
+                    new,
+                    format!("{} has gained the code {legacy}, which was {from}", code(&new.name)),
+                );
             }
             _ => {}
         }

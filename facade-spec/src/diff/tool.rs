@@ -19,9 +19,24 @@ pub(super) fn added(log: &mut Log, tool: &Tool) {
 
 pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     // The errors follow from the rest.
-    let Tool { name: _, title, description, effect, scopes, needs_caller, claims, timeout, repeat, inputs, outputs: _, steps, errors: _ } = new;
+    let Tool {
+        name: _,
+        title,
+        description,
+        effect,
+        scopes,
+        needs_caller,
+        claims,
+        timeout,
+        repeat,
+        inputs,
+        outputs: _,
+        steps,
+        errors: _,
+    } = new;
     // Codes are compared at the inputs and outputs that have them, or else as a part of the formulas that use them.
-    let Steps { also_leaves: _, read_but_kept: _, codes: _, verbatim, calls, lets, require, confirm, ensure, summary } = steps;
+    let Steps { also_leaves: _, read_but_kept: _, codes: _, verbatim, calls, lets, require, confirm, ensure, summary } =
+        steps;
     log.value(Rule::Reworded, "the title", old.title.as_ref(), title.as_ref());
     log.value(Rule::Reworded, "the description", Some(&old.description), Some(description));
     log.value(Rule::EffectChanged, "the effect", Some(old.effect.word()), Some(effect.word()));
@@ -29,7 +44,9 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
 
     let (dropped, asked) = gone_and_new(&old.scopes, scopes);
     asked.iter().for_each(|scope| log.add(Rule::AccessNarrowed, format!("the scope {} is now needed", code(scope))));
-    dropped.iter().for_each(|scope| log.add(Rule::AccessWidened, format!("the scope {} is no longer needed", code(scope))));
+    dropped
+        .iter()
+        .for_each(|scope| log.add(Rule::AccessWidened, format!("the scope {} is no longer needed", code(scope))));
     match (old.needs_caller, *needs_caller) {
         (false, true) => log.add(Rule::AccessNarrowed, "a caller must now be signed in"),
         (true, false) => log.add(Rule::AccessWidened, "no caller needs to be signed in any more"),
@@ -44,7 +61,9 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     compare_rules(log, "ensure", &old.steps.ensure, ensure);
     let rule = match (&old.steps.confirm, confirm) {
         (None, _) => Rule::ConfirmationAdded,
-        (Some(was), Some(is)) if was.text != is.text && placeholders(&was.text).is_subset(&placeholders(&is.text)) => Rule::Reworded,
+        (Some(was), Some(is)) if was.text != is.text && placeholders(&was.text).is_subset(&placeholders(&is.text)) => {
+            Rule::Reworded
+        }
         _ => Rule::ConfirmationChanged,
     };
     log.formula(rule, "the confirmation", old.steps.confirm.as_ref(), confirm.as_ref());
@@ -70,7 +89,12 @@ fn compare_claims(log: &mut Log, old: &BTreeMap<String, Claim>, new: &BTreeMap<S
             Pair::Both(old, Claim { claim, type_name, required }) => {
                 let rule = if *required { Rule::AccessNarrowed } else { Rule::AccessWidened };
                 log.value(rule, format_args!("the path of {what}"), Some(&old.claim), Some(claim));
-                log.value(Rule::AccessNarrowed, format_args!("the type of {what}"), Some(&old.type_name), Some(type_name));
+                log.value(
+                    Rule::AccessNarrowed,
+                    format_args!("the type of {what}"),
+                    Some(&old.type_name),
+                    Some(type_name),
+                );
                 if old.required != *required {
                     log.add(rule, format!("{what} is {} needed", if *required { "now" } else { "no longer" }));
                 }
@@ -110,9 +134,14 @@ fn compare_rules(log: &mut Log, key: &str, old: &[contract::Rule], new: &[contra
             log.value(Rule::RuleChanged, format_args!("the error of {what}"), Some(old.code), Some(*error));
             log.formula(Rule::Reworded, format_args!("the message of {what}"), Some(&old.message), Some(message));
             // Its refusal then tells something to a caller who may not know that the record exists.
-            let passed = pairs.iter().find(|((was, _), (is, other))| was < old_place && is > new_place && is_about_access(other));
+            let passed = pairs
+                .iter()
+                .find(|((was, _), (is, other))| was < old_place && is > new_place && is_about_access(other));
             if let Some((_, (_, other))) = passed.filter(|_| !is_about_access(new)) {
-                log.add(Rule::RuleChanged, format!("{what} now runs before the access rule {}", code(&other.that.text)));
+                log.add(
+                    Rule::RuleChanged,
+                    format!("{what} now runs before the access rule {}", code(&other.that.text)),
+                );
             }
         });
     }
@@ -138,7 +167,8 @@ fn report_verbatim(log: &mut Log, old: &BTreeSet<String>, new: &BTreeSet<String>
 /// What a `let` changes is judged where it is used. This shows the cause.
 fn compare_lets(log: &mut Log, old: &BTreeSet<String>, new: &BTreeSet<String>) {
     let (gone, added) = gone_and_new(old, new);
-    let [gone, added] = [gone, added].map(|lets| lets.into_iter().filter_map(|definition| definition.split_once(" = ")));
+    let [gone, added] =
+        [gone, added].map(|lets| lets.into_iter().filter_map(|definition| definition.split_once(" = ")));
     for (name, pair) in pair(gone, added) {
         log.value(Rule::Reworded, format_args!("the `let` {}", code(name)), pair.older(), pair.newer());
     }

@@ -26,7 +26,12 @@ pub(super) fn apply(sources: &Sources, diagnostics: &mut Vec<Diagnostic>, lints_
             let Some(rest) = value.trim_start().strip_prefix("allow(") else { continue };
             let comment = Span::new(file, place.byte_range().unwrap_or_default());
             match codes(rest, comment) {
-                Ok(codes) => allows.extend(codes.into_iter().map(|code| Allow { code, comment, covers: covered(source, comment), is_used: false })),
+                Ok(codes) => allows.extend(codes.into_iter().map(|code| Allow {
+                    code,
+                    comment,
+                    covers: covered(source, comment),
+                    is_used: false,
+                })),
                 Err(fault) => diagnostics.push(fault),
             }
         }
@@ -54,10 +59,12 @@ fn codes(rest: &str, comment: Span) -> Result<Vec<Code>, Diagnostic> {
         return Err(Diagnostic::new(Code::BadAllow, comment, "this gives no reason, so it allows nothing")
             .hint(format!("write `# allow({names}): why it is right here`")));
     }
-    let lints = || Code::ALL.iter().copied().filter(|code| code.severity() == Severity::Warning && *code != Code::BadAllow);
+    let lints =
+        || Code::ALL.iter().copied().filter(|code| code.severity() == Severity::Warning && *code != Code::BadAllow);
     let find = |name: &str| {
         lints().find(|code| code.name() == name).ok_or_else(|| {
-            Diagnostic::new(Code::BadAllow, comment, format!("`{name}` is not a lint")).suggest(name, lints().map(Code::name))
+            Diagnostic::new(Code::BadAllow, comment, format!("`{name}` is not a lint"))
+                .suggest(name, lints().map(Code::name))
         })
     };
     names.split(',').map(str::trim).map(find).collect()

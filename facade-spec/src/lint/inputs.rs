@@ -20,7 +20,8 @@ pub(super) fn check<'a>(
     for input in handler.inputs.iter().filter_map(|id| spec.types[tool.input].field(&spec[*id].name)) {
         let name = &input.name;
         if !is_described(spec, input) {
-            let lint = Diagnostic::new(Code::MissingDescription, name.span, format!("the input `{name}` has no description"));
+            let lint =
+                Diagnostic::new(Code::MissingDescription, name.span, format!("the input `{name}` has no description"));
             found.push(lint.hint("it is all that an agent knows of the value: say what it is, and how it is written"));
         }
         portable_names(spec, input, found);
@@ -33,7 +34,8 @@ pub(super) fn check<'a>(
 }
 
 fn is_described(spec: &Spec, input: &Field) -> bool {
-    let described = input.declared.description.is_some() || input.declared.item.as_ref().is_some_and(|item| item.description.is_some());
+    let described = input.declared.description.is_some()
+        || input.declared.item.as_ref().is_some_and(|item| item.description.is_some());
     described
         || match input.declared.ty.innermost() {
             Type::Enum(id) => spec.types[*id].inputs().all(|name| name.description.is_some()),
@@ -45,7 +47,10 @@ fn is_described(spec: &Spec, input: &Field) -> bool {
 fn portable_names(spec: &Spec, Field { name, declared }: &Field, found: &mut Vec<Diagnostic>) {
     if name.len() > 64 || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter)) {
         let message = "some clients take only up to 64 of `A-Z`, `a-z`, `0-9`, `_`, `.` and `-` as an input's name";
-        found.push(Diagnostic::new(Code::UnportableName, name.span, message).hint("rename it; the request can keep the legacy name"));
+        found.push(
+            Diagnostic::new(Code::UnportableName, name.span, message)
+                .hint("rename it; the request can keep the legacy name"),
+        );
     }
     if let Type::Record(id) = declared.ty.innermost() {
         spec.types[*id].fields.iter().for_each(|field| portable_names(spec, field, found));
@@ -82,15 +87,20 @@ fn sign_of_enum(Field { name, declared }: &Field, is_tested: bool) -> Option<&'s
     }
     if let Some(pattern) = &declared.limits.pattern {
         let inside = pattern.written.strip_prefix("^(")?.strip_suffix(")$")?.trim_start_matches("?:");
-        let is_choice = inside.contains('|') && inside.chars().all(|letter| letter.is_alphanumeric() || "_- |".contains(letter));
+        let is_choice =
+            inside.contains('|') && inside.chars().all(|letter| letter.is_alphanumeric() || "_- |".contains(letter));
         return is_choice.then_some("its pattern lists the choices");
     }
     let description = declared.description.as_deref().unwrap_or_default().to_lowercase();
-    let lists_choices = ["one of", "either"].iter().any(|lead| description.contains(lead)) && (description.contains(',') || description.contains(" or "));
+    let lists_choices = ["one of", "either"].iter().any(|lead| description.contains(lead))
+        && (description.contains(',') || description.contains(" or "));
     let signs = [
         (is_tested, "the spec compares it with fixed names"),
         (lists_choices, "its description lists the choices"),
-        (Words::of(name).ends_with("status, stage, mode, direction, priority, severity"), "its name is that of a choice"),
+        (
+            Words::of(name).ends_with("status, stage, mode, direction, priority, severity"),
+            "its name is that of a choice",
+        ),
     ];
     signs.into_iter().find_map(|(holds, sign)| holds.then_some(sign))
 }

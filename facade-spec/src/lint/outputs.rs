@@ -36,14 +36,17 @@ fn legacy_content<'a>(output: &'a TracedOutput) -> impl Iterator<Item = &'a Orig
 fn sensitive(spec: &Spec, output: &TracedOutput) -> Option<Diagnostic> {
     // Whether there is a password, or when it expires, is not the password.
     const ABOUT_IT: &str = "at, count, type, kind, name, used, expires, expiry, length";
-    if !matches!(output.declared.ty.present(), Type::String | Type::Integer | Type::Number | Type::Decimal | Type::Date) {
+    if !matches!(output.declared.ty.present(), Type::String | Type::Integer | Type::Number | Type::Decimal | Type::Date)
+    {
         return None;
     }
     let origin = legacy_content(output).next()?;
     let fields = legacy_content(output).flat_map(|origin| origin.path.iter().map(move |step| (step, origin)));
-    let fields = fields.filter_map(|(step, origin)| if let Step::Field(name) = step { Some((&**name, origin)) } else { None });
+    let fields =
+        fields.filter_map(|(step, origin)| if let Step::Field(name) = step { Some((&**name, origin)) } else { None });
     let (kind, origin) = fields.chain([(output.name.as_str(), origin)]).find_map(|(name, origin)| {
-        let words = Some(Words::of(name)).filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
+        let words = Some(Words::of(name))
+            .filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
         SENSITIVE.iter().find(|(_, phrases)| words.has(phrases)).map(|(kind, _)| (kind, origin))
     })?;
     let message = format!("the output `{}`, from `{}`, looks {kind}", output.path, origin.show(spec));
@@ -55,12 +58,16 @@ fn unbounded(spec: &Spec, provenance: &Provenance, output: &TracedOutput) -> Opt
     let (Type::List(item), Some(value)) = (output.declared.ty.present(), output.value) else { return None };
     let origin = legacy_content(output).next()?;
     // The tags or names of one item are few.
-    let is_inside_list = ancestors(provenance, output).any(|outer| matches!(outer.declared.ty.present(), Type::List(_)));
+    let is_inside_list =
+        ancestors(provenance, output).any(|outer| matches!(outer.declared.ty.present(), Type::List(_)));
     if is_inside_list && item.present().is_plain() || is_cut(spec, value) {
         return None;
     }
     let message = format!("the list `{}` is as long as `{}`", output.path, origin.show(spec));
-    Some(Diagnostic::new(Code::UnboundedList, output.name.span, message).hint("give it with `each` and a `limit`, which also tells an agent that there is more"))
+    Some(
+        Diagnostic::new(Code::UnboundedList, output.name.span, message)
+            .hint("give it with `each` and a `limit`, which also tells an agent that there is more"),
+    )
 }
 
 fn ancestors<'a>(provenance: &'a Provenance, output: &TracedOutput) -> impl Iterator<Item = &'a TracedOutput<'a>> {
@@ -93,16 +100,21 @@ fn raw_code(spec: &Spec, provenance: &Provenance, output: &TracedOutput) -> Opti
     };
     let origin = output.behind.copied.iter().filter(|origin| origin.call().is_some()).find(is_code)?;
     let message = format!("the output `{}` is the legacy code `{}` as it is", output.path, origin.show(spec));
-    Some(Diagnostic::new(Code::RawCode, output.name.span, message).hint("declare an enum that names each code, and add `| to(ThatEnum)`"))
+    Some(
+        Diagnostic::new(Code::RawCode, output.name.span, message)
+            .hint("declare an enum that names each code, and add `| to(ThatEnum)`"),
+    )
 }
 
 fn ignored_state(spec: &Spec, provenance: &Provenance, summary: &Expr) -> Option<Diagnostic> {
-    const STATES: &str = "state, status, stage, phase, outcome, verdict, result, ok, success, succeeded, failed, ready, done";
+    const STATES: &str =
+        "state, status, stage, phase, outcome, verdict, result, ok, success, succeeded, failed, ready, done";
     let is_choice = |ty: &Type| matches!(ty.present(), Type::Enum(_) | Type::Boolean);
     let is_in_objects = |output: &TracedOutput| {
         ancestors(provenance, output).all(|outer| matches!(outer.declared.ty.present(), Type::Record(id) if spec.types[*id].kind == RecordKind::Output))
     };
-    let is_state = |name: &str, ty: &Type| (is_choice(ty) || *ty.present() == Type::String) && Words::of(name).ends_with(STATES);
+    let is_state =
+        |name: &str, ty: &Type| (is_choice(ty) || *ty.present() == Type::String) && Words::of(name).ends_with(STATES);
     let states = provenance.outputs.iter().filter(|output| output.value.is_some() && is_in_objects(output));
     let state = states.into_iter().find(|output| is_state(output.name, &output.declared.ty))?;
     let reads_a_state = summary.any(&|expr| match &expr.kind {
@@ -111,7 +123,11 @@ fn ignored_state(spec: &Spec, provenance: &Provenance, summary: &Expr) -> Option
         _ => false,
     });
     (!reads_a_state).then(|| {
-        Diagnostic::new(Code::SummaryIgnoresState, summary.span, format!("the summary says the same whatever `{}` is", state.path))
-            .hint(format!("a person may read only this: put `{{{{ {} }}}}` in it", state.path))
+        Diagnostic::new(
+            Code::SummaryIgnoresState,
+            summary.span,
+            format!("the summary says the same whatever `{}` is", state.path),
+        )
+        .hint(format!("a person may read only this: put `{{{{ {} }}}}` in it", state.path))
     })
 }

@@ -38,7 +38,9 @@ pub(super) fn name(spec: &Spec, tool: &Tool, found: &mut Vec<Diagnostic>) {
     } else {
         return;
     };
-    found.push(Diagnostic::new(Code::UnportableName, tool.name.span, fault).hint("rename it, and put the old name in `title`"));
+    found.push(
+        Diagnostic::new(Code::UnportableName, tool.name.span, fault).hint("rename it, and put the old name in `title`"),
+    );
 }
 
 pub(super) fn description(tool: &Tool, found: &mut Vec<Diagnostic>) {
@@ -46,11 +48,20 @@ pub(super) fn description(tool: &Tool, found: &mut Vec<Diagnostic>) {
     let named = name.gist();
     if description.gist().iter().all(|word| named.contains(word) || ["todo", "tbd", "fixme"].contains(word)) {
         let message = format!("the description of `{}` says no more than its name", tool.name);
-        found.push(Diagnostic::new(Code::MissingDescription, tool.name.span, message).hint("say what it answers or does, and when to use it"));
+        found.push(
+            Diagnostic::new(Code::MissingDescription, tool.name.span, message)
+                .hint("say what it answers or does, and when to use it"),
+        );
     }
 }
 
-pub(super) fn mirror(spec: &Spec, tool: &Tool, handler: &Handler, provenance: &Provenance, found: &mut Vec<Diagnostic>) {
+pub(super) fn mirror(
+    spec: &Spec,
+    tool: &Tool,
+    handler: &Handler,
+    provenance: &Provenance,
+    found: &mut Vec<Diagnostic>,
+) {
     let [only] = provenance.calls[..] else { return };
     let judges_replies = spec.call(only).is_some_and(|call| call.is_write() || !call.exchange.outcomes.is_empty());
     if judges_replies || !handler.require.is_empty() || !handler.ensure.is_empty() || handler.summary.is_some() {
@@ -58,19 +69,25 @@ pub(super) fn mirror(spec: &Spec, tool: &Tool, handler: &Handler, provenance: &P
     }
     let passes_on = |TracedOutput { name, declared, value, behind, .. }: &TracedOutput| {
         let is_same = |legacy: &str| legacy.to_snake_case() == name.to_snake_case();
-        let is_copy = behind.computed.is_empty() && behind.copied.iter().all(|origin| origin.field_name().is_some_and(is_same));
+        let is_copy =
+            behind.computed.is_empty() && behind.copied.iter().all(|origin| origin.field_name().is_some_and(is_same));
         let is_added = value.is_none() && behind.copied.is_empty();
-        is_added || behind.deciding.is_empty() && declared.description.is_none() && (is_copy || !declared.ty.present().is_plain())
+        is_added
+            || behind.deciding.is_empty()
+                && declared.description.is_none()
+                && (is_copy || !declared.ty.present().is_plain())
     };
-    let plain_reads = provenance.reads.iter().filter(|read| !matches!(read.field.declared.ty.innermost(), Type::Record(_)));
+    let plain_reads =
+        provenance.reads.iter().filter(|read| !matches!(read.field.declared.ty.innermost(), Type::Record(_)));
     let (records, fields): (BTreeSet<_>, HashSet<_>) = plain_reads.map(|read| (read.record, &read.origin)).unzip();
     let offered: usize = records.into_iter().map(|record| spec.types[record].fields.len()).sum();
     // One field is an answer, and a few of many are a choice.
     if fields.len() > 1 && 2 * fields.len() > offered && provenance.outputs.iter().all(passes_on) {
         let message = format!("`{}` only mirrors the reply of `{}`", tool.name, spec[only].name);
         found.push(
-            Diagnostic::new(Code::MirroredEndpoint, tool.name.span, message)
-                .hint("answer a question that people ask: choose, name and describe the fields, and say what a 404 means"),
+            Diagnostic::new(Code::MirroredEndpoint, tool.name.span, message).hint(
+                "answer a question that people ask: choose, name and describe the fields, and say what a 404 means",
+            ),
         );
     }
 }

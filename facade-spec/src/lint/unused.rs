@@ -7,11 +7,19 @@ use crate::ir::{Call, Expr, ExprKind, Handler, Mode, Spec, VariableId, Verdict};
 
 pub(super) fn types(spec: &Spec, found: &mut Vec<Diagnostic>) {
     let unused = spec.unused_types.iter();
-    found.extend(unused.map(|name| Diagnostic::new(Code::UnusedType, name.span, format!("nothing uses the type `{name}`"))));
+    found.extend(
+        unused.map(|name| Diagnostic::new(Code::UnusedType, name.span, format!("nothing uses the type `{name}`"))),
+    );
 }
 
 /// `expressions` are all that the tool runs.
-pub(super) fn names(spec: &Spec, handler: &Handler, expressions: &[&Expr], calls: &[VariableId], found: &mut Vec<Diagnostic>) {
+pub(super) fn names(
+    spec: &Spec,
+    handler: &Handler,
+    expressions: &[&Expr],
+    calls: &[VariableId],
+    found: &mut Vec<Diagnostic>,
+) {
     let mut used = HashSet::new();
     for root in expressions {
         root.visit(&mut |expr| {
@@ -20,7 +28,8 @@ pub(super) fn names(spec: &Spec, handler: &Handler, expressions: &[&Expr], calls
             }
         });
     }
-    let idle_calls: Vec<_> = calls.iter().copied().filter(|id| spec.call(*id).is_some_and(|call| !has_a_purpose_of_its_own(call))).collect();
+    let idle_calls: Vec<_> =
+        calls.iter().copied().filter(|id| spec.call(*id).is_some_and(|call| !has_a_purpose_of_its_own(call))).collect();
     let kinds = [
         (Code::UnusedInput, "input", &handler.inputs, "an agent that gives it will think that it had an effect"),
         (Code::UnusedLet, "`let`", &handler.lets, "remove it"),
@@ -36,5 +45,9 @@ pub(super) fn names(spec: &Spec, handler: &Handler, expressions: &[&Expr], calls
 /// It writes, waits, or is there to be refused.
 fn has_a_purpose_of_its_own(call: &Call) -> bool {
     matches!(call.mode, Mode::Write(_) | Mode::Poll(_))
-        || call.exchange.outcomes.iter().any(|outcome| matches!(outcome.is, Verdict::Error(_)) && !outcome.statuses.is_empty())
+        || call
+            .exchange
+            .outcomes
+            .iter()
+            .any(|outcome| matches!(outcome.is, Verdict::Error(_)) && !outcome.statuses.is_empty())
 }

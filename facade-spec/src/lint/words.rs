@@ -30,7 +30,10 @@ impl Words {
     pub fn gist(&self) -> Vec<&str> {
         const FILLERS: &str = "a, an, the, of, for, one, its, and, to, s, given, single, specific, info, information, detail, details, data";
         const VERBS: [(&str, &str); 5] = [
-            ("get", "gets, fetch, fetches, read, reads, retrieve, retrieves, show, shows, load, return, returns, view, lookup, describe"),
+            (
+                "get",
+                "gets, fetch, fetches, read, reads, retrieve, retrieves, show, shows, load, return, returns, view, lookup, describe",
+            ),
             ("find", "finds, search, searches, query"),
             ("create", "creates, add, adds, new, make, makes"),
             ("update", "updates, edit, edits, change, changes, modify, modifies"),
