@@ -36,6 +36,7 @@ pub struct Context {
     now: Mutex<Option<Timestamp>>,
     control: Arc<Control>,
     pub(crate) requests: crate::upstream::CallState,
+    pub(crate) writing: crate::write::CallState,
 }
 
 /// 128 random bits, in hexadecimal.
@@ -108,6 +109,7 @@ impl Context {
             now: Mutex::default(),
             control,
             requests: Default::default(),
+            writing: <_>::default(),
         }
     }
 

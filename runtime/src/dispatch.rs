@@ -13,7 +13,7 @@ use crate::control::Control;
 use crate::error::Signal;
 use crate::limits::Ticket;
 use crate::spec::Body;
-use crate::{Caller, Code, Context, Error, Facade, Result, Stage, Success, Tool, arguments};
+use crate::{Caller, Code, Context, Error, Facade, Result, Stage, Success, Tool, arguments, write};
 
 /// A call that has been let in, or refused. If it is dropped before it has run, it counts as cancelled.
 pub(crate) struct Call {
@@ -35,7 +35,7 @@ impl Call {
         let cx = Context::new(facade, tool, caller, control);
         let mut call = Self { cx, ticket: None, refusal: None, reported: false };
         if let Err(error) = call.admit(arguments) {
-            if matches!(call.cx.tool().body, Body::Journaled { .. }) {
+            if matches!(call.cx.tool().body, Body::Journaled { .. } | Body::Status { .. }) {
                 // The refusal of a repeat still has to report the effect that its key is known to have had.
                 call.cx.set_arguments(serde_json::from_str(arguments).unwrap_or_default());
             }
@@ -67,7 +67,7 @@ impl Call {
     async fn run_here(&mut self) -> Outcome {
         let cx = &self.cx;
         let result = match self.refusal.take() {
-            Some(error) => Err(error),
+            Some(error) => Err(Box::pin(write::refused(cx, error)).await),
             None => match AssertUnwindSafe(run_body(cx)).catch_unwind().await {
                 Ok(result) => result.and_then(|success| within_limit(cx, success)),
                 Err(_) => Err(Error::internal("the handler panicked")),
@@ -108,7 +108,7 @@ impl Drop for CancelOnDrop {
 async fn run_body(cx: &Context) -> Result<Success> {
     match cx.tool().body {
         Body::Read(answer) => cx.bounded(answer(cx)).await,
-        _ => Err(Error::internal("this build cannot run a tool that writes")),
+        _ => Box::pin(write::run(cx)).await,
     }
 }
 
@@ -135,7 +135,7 @@ fn within_limit(cx: &Context, success: Success) -> Result<Success> {
         return Ok(success);
     }
     let message = format!("The result is larger than the limit of {limit} bytes. Ask for less.");
-    Err(Error::new(Code::TooLarge, message).with_stage(Stage::Output))
+    Err(Error::new(Code::TooLarge, message).with_stage(Stage::Output).with_effect(cx.effect()))
 }
 
 impl Facade {

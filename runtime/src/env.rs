@@ -88,7 +88,7 @@ impl Env {
         problems.check()
     }
 
-    fn read_file(&mut self, name: &str, file_variable: &str) -> Result<(), StartError> {
+    pub(crate) fn read_file(&mut self, name: &str, file_variable: &str) -> Result<(), StartError> {
         let Some(path) = self.variables.remove(file_variable).filter(|path| !path.is_empty()) else { return Ok(()) };
         if self.variable(name).is_some() {
             return Err(StartError::new(format_args!("{name} and {file_variable} are both set. Keep one.")));

@@ -18,6 +18,7 @@ pub(crate) struct Shared {
     pub limits: Limits,
     pub telemetry: crate::telemetry::Telemetry,
     pub upstreams: crate::upstream::Upstreams,
+    pub writes: crate::write::Writes,
     /// The caller in `FACADE_CALLER`, for transports that carry no credentials.
     pub local_caller: Option<Caller>,
     tools: HashMap<&'static str, usize>,
@@ -46,6 +47,7 @@ impl Facade {
         let limits = problems.gather(Limits::start(&env));
         let local_caller = problems.gather(env.parsed(&crate::server::CALLER));
         let upstreams = complete.then(|| problems.gather(crate::upstream::Upstreams::start(spec, &env))).flatten();
+        let writes = problems.gather(crate::write::Writes::start(spec, &env));
         let shared = || {
             Some(Shared {
                 spec,
@@ -53,6 +55,7 @@ impl Facade {
                 limits: limits?,
                 telemetry: crate::telemetry::Telemetry::start(spec),
                 upstreams: upstreams?,
+                writes: writes?,
                 local_caller: local_caller?,
                 tools: spec.tools.iter().enumerate().map(|(index, tool)| (tool.name, index)).collect(),
                 env,

@@ -5,6 +5,7 @@ mod arguments;
 mod auth;
 mod builtins;
 mod caller;
+mod confirm;
 mod context;
 mod control;
 mod data_folder;
@@ -12,6 +13,7 @@ mod dispatch;
 mod env;
 mod error;
 mod facade;
+pub mod journal;
 mod limits;
 #[doc(hidden)]
 pub mod private;
@@ -23,6 +25,7 @@ mod success;
 mod telemetry;
 mod upstream;
 mod value;
+mod write;
 
 pub use arguments::Nullable;
 pub use caller::Caller;

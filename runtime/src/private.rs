@@ -27,3 +27,5 @@ pub use crate::upstream::{
     Answer, Auth, Call, Credentials, Facts, Fixed, Judge, Method, Moved, Page, PageBy, Paging, Pending, Poll, Reads,
     Reply, Request, Rows, Setting, Tls, Upstream, Verdict, usual,
 };
+
+pub use crate::write::{Recover, Write, readable};

@@ -32,18 +32,14 @@ const SAFE_LENGTH: usize = 16;
 pub(crate) struct Secret {
     /// Made on first use, so that a server which seals nothing leaves no file.
     key: OnceLock<Result<hmac::Key>>,
+    given: Option<String>,
     file: Option<PathBuf>,
 }
 
 impl Secret {
     pub fn new(env: &Env) -> Self {
-        let Some(secret) = env.setting(&SECRET) else {
-            return Self { key: OnceLock::new(), file: data_folder::locate(env).map(|folder| folder.join("secret")) };
-        };
-        if secret.len() < SAFE_LENGTH {
-            tracing::warn!("FACADE_SECRET is short enough to be guessed. Use {SAFE_LENGTH} random bytes or more.");
-        }
-        Self { key: OnceLock::from(Ok(hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()))), file: None }
+        let file = data_folder::locate(env).map(|folder| folder.join("secret"));
+        Self { key: OnceLock::new(), given: env.setting(&SECRET).map(str::to_owned), file }
     }
 
     fn seal(&self, bound: &[&[u8]], plain: &[u8]) -> Result<String> {
@@ -62,12 +58,18 @@ impl Secret {
     }
 
     fn key_for(&self, salt: &[u8], bound: &[&[u8]]) -> Result<LessSafeKey> {
-        let secret = self.key.get_or_init(|| self.default_key()).as_ref().map_err(Error::clone)?;
+        let secret = self.key.get_or_init(|| self.make_key()).as_ref().map_err(Error::clone)?;
         let key = hmac::sign(secret, &[salt, &digest(bound)].concat());
         UnboundKey::new(&aead::CHACHA20_POLY1305, key.as_ref()).map(LessSafeKey::new).map_err(Error::internal)
     }
 
-    fn default_key(&self) -> Result<hmac::Key> {
+    fn make_key(&self) -> Result<hmac::Key> {
+        if let Some(secret) = &self.given {
+            if secret.len() < SAFE_LENGTH {
+                tracing::warn!("FACADE_SECRET is short enough to be guessed. Use {SAFE_LENGTH} random bytes or more.");
+            }
+            return Ok(hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()));
+        }
         let fresh = BASE64.encode(random::<32>()?);
         let file = self.file.as_deref().ok_or_else(|| io::Error::other("there is no data folder"));
         let secret = file.and_then(|file| keep(file, &fresh)).unwrap_or_else(|error| {

@@ -11,6 +11,7 @@ mod clean;
 mod completions;
 mod contract;
 mod diff;
+mod journal;
 mod run;
 mod schema;
 
@@ -39,6 +40,7 @@ commands! {
     Build build,
     Contract contract,
     Diff diff,
+    Journal journal,
     Schema schema,
     Clean clean,
     Completions completions,

@@ -13,7 +13,7 @@ const GROUPS: &[(&str, &[Flag])] = &[
     ("Sign-in", crate::auth::FLAGS),
     ("Logs and traces", crate::telemetry::FLAGS),
     ("Limits", crate::limits::FLAGS),
-    ("State", &[crate::seal::SECRET]),
+    ("State", crate::write::FLAGS),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Flag> {

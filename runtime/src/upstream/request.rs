@@ -35,7 +35,7 @@ pub struct Call {
     pub(super) method: Method,
     pub(super) format: Format,
     pub(super) delimiter: Option<u8>,
-    pub(super) has_value: bool,
+    pub(crate) has_value: bool,
     pub(super) first_page: bool,
     pub(super) read_headers: &'static [&'static str],
     pub(super) cache: Option<Duration>,

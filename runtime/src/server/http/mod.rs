@@ -99,7 +99,9 @@ impl Setup {
             |flag| problems.gather(env.read(flag, address, "write an address such as 127.0.0.1:8080")).flatten();
         let (address, metrics) = (address(&super::HTTP), address(&METRICS));
         let gate = address.and_then(|address| problems.gather(Gate::start(spec, env, address)));
-        // EXPOSED
+        if address.is_some_and(|address| !address.ip().is_loopback()) {
+            problems.gather(crate::write::check_exposed(spec, env));
+        }
         let max_connections = problems.gather(env.parsed::<NonZeroU32>(&MAX_CONNECTIONS)).flatten();
         let mut time =
             |flag, usual| problems.gather(env.duration(flag)).flatten().unwrap_or(Duration::from_secs(usual));
@@ -256,8 +258,8 @@ impl Server {
         if self.draining.load(Relaxed) {
             return Err("draining\n");
         }
-        part(self.gate.check(), "the issuer's keys are not known\n").await
-        // JOURNAL
+        part(self.gate.check(), "the issuer's keys are not known\n").await?;
+        part(self.facade.shared().writes.check(), "the journal cannot be used\n").await
     }
 }
 
