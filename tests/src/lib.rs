@@ -2,6 +2,7 @@
 
 mod cli;
 mod project;
+mod served;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ pub use cli::{Run, facade, run};
 pub use facade_cli::mcp::{Answer, Client, Hooks, until};
 pub use facade_cli::mock::Mock;
 pub use project::Project;
+pub use served::{Served, terminate};
 
 /// The root of the repository.
 pub fn root() -> &'static Path {
