@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 
 /// A crate uses only some of what is generated, and sets its own taste in lints.
 pub fn allowed_lints() -> TokenStream {
-    quote!(#[allow(unused, missing_docs, clippy::all, clippy::pedantic, clippy::nursery)])
+    quote!(#[allow(unused, missing_docs, clippy::all, clippy::pedantic)])
 }
 
 pub fn optional(value: Option<impl ToTokens>) -> TokenStream {

@@ -81,14 +81,16 @@ fn declaration(module: &mut Module<'_>, tool: &Tool, body: TokenStream) -> Token
 fn handler_functions<'a>(module: &mut Module<'a>, tool: &'a Tool, handler: &'a Handler) -> (TokenStream, TokenStream) {
     let run = Body::of_tool(module, tool, handler).run(tool, handler);
     let summary = handler.summary.as_ref().map(|summary| Body::of_tool(module, tool, handler).said(summary));
-    let summary = print::optional(summary);
+    let said = print::optional(summary.as_ref().map(|_| quote!(summary)));
+    let summary = summary.map(|summary| quote!(let summary = #summary;));
     let mut functions = quote! {
         async fn run(cx: &rt::Context, input: &Input) -> rt::Result<Output> { #run }
 
         fn answer(cx: &rt::Context) -> rt::BoxFuture<'_, rt::Result<rt::Success>> {
             Box::pin(async move {
                 let output = run(cx, &cx.input()?).await?;
-                rt::Success::new(&output, #summary)
+                #summary
+                rt::Success::new(&output, #said)
             })
         }
     };

@@ -59,6 +59,10 @@ pub fn declaration<'a>(module: &mut Module<'a>, upstream: &'a Upstream) -> Token
 }
 
 fn fixed<'a>(module: &mut Module<'a>, value: &'a Expr) -> TokenStream {
+    let value = match (&value.kind, value.children().as_slice()) {
+        (ExprKind::Template(parts), [only]) if parts.len() == 1 && only.ty == facade_spec::types::Type::String => only,
+        _ => value,
+    };
     let value = Body::at_start(module).sent(value);
     quote!(|env| Ok(#value))
 }

@@ -72,6 +72,16 @@ impl<'a> Body<'_, 'a> {
         quote!(&|reply| #verdict)
     }
 
+    /// [`Self::judge`], with the closure in a statement of its own.
+    fn named_judge(&mut self, exchange: &'a Exchange, statements: &mut TokenStream) -> TokenStream {
+        if exchange.outcomes.is_empty() {
+            return self.judge(exchange);
+        }
+        let verdict = self.verdict(&exchange.outcomes, exchange.lenient_body);
+        statements.extend(quote!(let judge = |reply: &rt::Reply| #verdict;));
+        quote!(&judge)
+    }
+
     /// The type of what [`Self::call`] gives.
     pub(super) fn call_type(&mut self, id: VariableId) -> TokenStream {
         let ty = self.module.rust_type(&self.spec[id].ty);
@@ -133,7 +143,7 @@ impl<'a> Body<'_, 'a> {
         statements: &mut TokenStream,
     ) -> (TokenStream, bool, TokenStream) {
         let exchange = &call.exchange;
-        let judge = self.judge(exchange);
+        let judge = self.named_judge(exchange, statements);
         let mut value = self.answer_value(exchange);
         let is_optional = exchange.may_be_absent() || exchange.returns.ty.is_optional();
         let sending = match &call.mode {
@@ -163,7 +173,8 @@ impl<'a> Body<'_, 'a> {
                     value = quote!(if answer.is_recovered() { #read #found #required } else { #value });
                 }
                 let write = self.write(id, exchange, write, manner.is_last_write);
-                quote!(cx.write(request, #judge, #write))
+                statements.extend(quote!(let write = #write;));
+                quote!(cx.write(request, #judge, write))
             }
         };
         statements.extend(quote!(let answer = #sending.await?;));

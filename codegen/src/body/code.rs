@@ -161,3 +161,13 @@ pub fn can_fail(code: &impl ToTokens) -> bool {
 pub fn block(statements: &TokenStream, last: Code) -> Code {
     if statements.is_empty() { last } else { Code::owned(quote!({ #statements #last })).binding(Binding::Block) }
 }
+
+/// `Ok(value)`, or a lone method call without its `?`.
+pub fn success(value: TokenStream) -> TokenStream {
+    match syn::parse2(value.clone()) {
+        Ok(syn::Expr::Try(attempt)) if matches!(*attempt.expr, syn::Expr::MethodCall(_)) => {
+            attempt.expr.into_token_stream()
+        }
+        _ => quote!(Ok(#value)),
+    }
+}

@@ -87,6 +87,11 @@ impl<'a> Body<'_, 'a> {
         {
             return quote!(String::from(#text));
         }
+        if let ExprKind::Template(parts) = &expr.kind
+            && let Some(arguments) = self.gaps_and_values(parts)
+        {
+            return quote!(rt::say(#arguments));
+        }
         let sent = if expr.ty == Type::Sent { self.owned(expr).receiver() } else { self.sent(expr) };
         quote!(#sent.say())
     }
@@ -197,16 +202,9 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn spread(&mut self, values: &'a [(VariableId, Expr)], body: &'a Expr, may_borrow: bool) -> Code {
-        let options: Vec<_> = values
-            .iter()
-            .map(|(_, value)| if is_copy(&value.ty) { self.owned(value) } else { self.value(value).maybe() })
-            .collect();
+        let options: Vec<_> = values.iter().map(|(_, value)| self.option(value)).collect();
         let (names, inner): (Vec<_>, _) = self.scoped(|this| {
-            let names = values.iter().map(|(id, value)| {
-                this.allow_shadowing(value, body);
-                this.introduce(*id, if is_copy(&value.ty) { Holding::Place } else { Holding::Reference })
-            });
-            let names = names.collect();
+            let names = values.iter().map(|(id, value)| this.introduce_present(*id, value, body)).collect();
             (names, if may_borrow { this.value(body) } else { this.owned(body) })
         });
         let borrows = !inner.fleeting && matches!(inner.holding, Holding::Place | Holding::Reference | Holding::Maybe);
@@ -236,6 +234,28 @@ impl<'a> Body<'_, 'a> {
         };
         code.fleeting = borrows && options.iter().any(|option| option.fleeting);
         code
+    }
+
+    /// A test of an optional value, which none fails.
+    pub(super) fn holds_if_present(&mut self, id: VariableId, optional: &'a Expr, test: &'a Expr) -> Code {
+        let option = self.option(optional).receiver();
+        let (name, test) = self.scoped(|this| (this.introduce_present(id, optional, test), this.owned(test)));
+        if can_fail(&test) {
+            Code::owned(quote!(match #option { Some(#name) => #test, None => false })).binding(Binding::Block)
+        } else {
+            Code::owned(quote!(#option.is_some_and(|#name| #test)))
+        }
+    }
+
+    /// An optional value, as something to match without a copy.
+    fn option(&mut self, optional: &'a Expr) -> Code {
+        if is_copy(&optional.ty) { self.owned(optional) } else { self.value(optional).maybe() }
+    }
+
+    /// Names what is inside [`Self::option`], for `body`.
+    fn introduce_present(&mut self, id: VariableId, optional: &Expr, body: &'a Expr) -> proc_macro2::Ident {
+        self.allow_shadowing(optional, body);
+        self.introduce(id, if is_copy(&optional.ty) { Holding::Place } else { Holding::Reference })
     }
 
     /// Frees the name of an optional variable for its value, where `body` has no other use for it.
@@ -294,15 +314,33 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn template(&mut self, parts: &'a [Part]) -> TokenStream {
+        match parts {
+            [] => return quote!(rt::text("")),
+            [Part::Text(text)] => return quote!(rt::text(#text)),
+            _ => {}
+        }
+        if let Some(arguments) = self.gaps_and_values(parts) {
+            return quote!(rt::fill(#arguments));
+        }
         let spelled = parts.iter().map(|part| match part {
             Part::Text(text) => quote!(rt::text(#text)),
             Part::Value(value) => self.sent(value),
         });
-        match parts {
-            [] => quote!(rt::text("")),
-            [Part::Text(_)] => quote!(#(#spelled)*),
-            _ => quote!(rt::template([#(#spelled),*])),
-        }
+        quote!(rt::template([#(#spelled),*]))
+    }
+
+    /// A template as `"/orders/{}", &[&id]`, unless its text has a brace of its own.
+    fn gaps_and_values(&mut self, parts: &'a [Part]) -> Option<TokenStream> {
+        let texts = parts.iter().map(|part| match part {
+            Part::Text(text) => (!text.contains('{')).then_some(text.as_str()),
+            Part::Value(_) => Some("{}"),
+        });
+        let text = texts.collect::<Option<String>>()?;
+        let values = parts.iter().filter_map(Part::value).map(|value| match (&value.kind, &value.ty) {
+            (ExprKind::Literal(Literal::Text(text)), Type::String) => quote!(&#text),
+            _ => self.borrowed(value),
+        });
+        Some(quote!(#text, &[#(#values),*]))
     }
 }
 

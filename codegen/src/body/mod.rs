@@ -20,8 +20,22 @@ use quote::{ToTokens, quote};
 use crate::module::Module;
 use crate::names::Names;
 
-const OWN_NAMES: &[&str] =
-    &["answer", "cx", "env", "input", "kept", "output", "reads", "reply", "request", "rows", "unavailable"];
+const OWN_NAMES: &[&str] = &[
+    "answer",
+    "cx",
+    "env",
+    "input",
+    "judge",
+    "kept",
+    "output",
+    "read",
+    "reads",
+    "reply",
+    "request",
+    "rows",
+    "unavailable",
+    "write",
+];
 
 pub struct Body<'m, 'a> {
     module: &'m mut Module<'a>,
@@ -143,7 +157,9 @@ impl<'m, 'a> Body<'m, 'a> {
             }
             (VariableKind::Claim(_), _) => {
                 let (ty, claim) = (self.module.rust_type(&variable.ty), self.module.claim(id));
-                self.assign(id, Code::owned(quote!(cx.claim::<#ty>(&#claim)?)))
+                let name = self.scope.names.snake(&format!("caller {}", variable.name));
+                self.scope.values.insert(id, Code::new(Holding::Place, name.to_token_stream()));
+                quote!(let #name = cx.claim::<#ty>(&#claim)?;)
             }
             (_, Some((cell, true))) => {
                 self.receive(id, Some(cell.clone()), Holding::Reference, quote!(#cell.wait().await?))

@@ -141,6 +141,12 @@ impl<'a> Body<'_, 'a> {
             let receiver = list.receiver();
             return list.lend(Holding::References, quote!(#receiver.into_iter().flatten().collect::<Vec<_>>()));
         }
+        if let (ExprKind::Spread(values, test), ExprKind::Literal(Literal::Boolean(false))) =
+            (&optional.kind, &fallback.kind)
+            && let ([(id, value)], Type::Boolean) = (values.as_slice(), &test.ty)
+        {
+            return self.holds_if_present(*id, value, test);
+        }
         let (value, other, keeps_none) =
             (self.owned(optional).receiver(), self.inferred(fallback), fallback.ty.is_optional());
         match (can_fail(&other), keeps_none) {

@@ -9,7 +9,7 @@ use quote::{ToTokens, quote};
 
 use super::Body;
 use super::calls::Manner;
-use super::code::{Binding, Code, Holding, block};
+use super::code::{Binding, Code, Holding, block, success};
 
 /// A rule, and whether a repeat that only goes on with an earlier call skips it.
 pub type Check<'a> = (&'a Rule, bool);
@@ -75,7 +75,11 @@ impl<'a> Body<'_, 'a> {
         in_order.sort();
         for id in in_order {
             let (cell, (steps, value)) = (self.scope.cells[&id].0.clone(), self.call(id, manner));
-            statements.extend(quote!(reads.start(&#cell, async { #steps Ok(#value) });));
+            let value = success(value);
+            statements.extend(quote! {
+                let read = async { #steps #value };
+                reads.start(&#cell, read);
+            });
         }
         statements
     }

@@ -22,7 +22,7 @@ pub use pattern::Pattern;
 pub use records::{Entry, Excerpt, Limited, Window};
 pub use rust_decimal::Decimal;
 pub(crate) use sent::{Piece, refuse};
-pub use sent::{Sent, ToSent, argument, concatenate, delimited, digits, list, object, sent, template, text};
+pub use sent::{Sent, ToSent, argument, concatenate, delimited, digits, fill, list, object, say, sent, template, text};
 use serde::{Deserialize, Serialize};
 
 /// A `map<T>`, which keeps the order of its keys.

@@ -252,6 +252,25 @@ pub fn template<const N: usize>(parts: [Sent; N]) -> Sent {
     Sent::Template(parts.into())
 }
 
+/// One text: the author's own, with a value for each `{}`.
+pub fn fill(own: &'static str, values: &[&(dyn ToSent + Sync)]) -> Sent {
+    let mut parts = Vec::with_capacity(2 * values.len() + 1);
+    let mut rest = own;
+    for value in values {
+        // Splitting at a character is several times cheaper than at a string.
+        let (before, after) = rest.split_once('{').unwrap_or((rest, "}"));
+        parts.extend((!before.is_empty()).then(|| text(before)).into_iter().chain([value.to_sent()]));
+        rest = &after[1..];
+    }
+    parts.extend((!rest.is_empty()).then(|| text(rest)));
+    Sent::Template(parts)
+}
+
+/// [`fill`], as text for people.
+pub fn say(own: &'static str, values: &[&(dyn ToSent + Sync)]) -> String {
+    fill(own, values).say()
+}
+
 /// One text, from parts that a loop has made.
 pub const fn concatenate(parts: Vec<Sent>) -> Sent {
     Sent::Template(parts)
