@@ -5,6 +5,7 @@ pub mod compile;
 pub mod git;
 pub mod launch;
 pub mod load;
+mod lsp;
 pub mod mcp;
 pub mod mock;
 mod parallel;

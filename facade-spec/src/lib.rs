@@ -6,6 +6,7 @@ pub mod contract;
 pub mod diagnostic;
 pub mod diff;
 pub mod document;
+pub mod editor;
 pub mod files;
 pub mod ir;
 pub mod lint;

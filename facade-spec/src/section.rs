@@ -8,6 +8,7 @@ use std::time::Duration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use crate::diagnostic::{Code, Diagnostic};
+use crate::editor;
 use crate::source::{Span, Text};
 use crate::yaml::Node;
 
@@ -119,7 +120,9 @@ impl<'a> Mapping<'a> {
         let mut misspelt = Vec::new();
         for (key, value) in entries.iter().filter(|(key, _)| !keys.contains(&key.as_str())) {
             let fault = Diagnostic::new(Code::UnknownKey, key.span, format!("unknown key `{key}`"));
-            diagnostics.push(if value.is_null() && key.contains(' ') {
+            diagnostics.push(if key.as_str() == editor::CURSOR {
+                editor::offer(key.span, editor::keys(keys, node))
+            } else if value.is_null() && key.contains(' ') {
                 fault.hint("inside `{ }`, a comma ends a value: put text that has one in quotes")
             } else {
                 fault.suggest(key, keys.iter().copied())
@@ -140,7 +143,7 @@ impl<'a> Mapping<'a> {
                 let message = format!("the key `{key}` is missing");
                 self.diagnostics.push(Diagnostic::new(Code::MissingKey, self.span(), message));
             }
-            T::stand_in()
+            T::stand_in().or_else(|| editor::placeholder(self.node))
         })
     }
 

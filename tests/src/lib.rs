@@ -1,6 +1,7 @@
 //! What the end-to-end tests share. Everything here panics on failure, with what the command said.
 
 mod cli;
+pub mod clients;
 mod project;
 mod served;
 

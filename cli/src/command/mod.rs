@@ -12,6 +12,7 @@ mod completions;
 mod contract;
 mod diff;
 mod journal;
+mod lsp;
 mod run;
 mod schema;
 
@@ -43,5 +44,6 @@ commands! {
     Journal journal,
     Schema schema,
     Clean clean,
+    Lsp lsp,
     Completions completions,
 }

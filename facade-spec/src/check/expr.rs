@@ -220,6 +220,7 @@ impl Checker<'_> {
     }
 
     fn record_field(&mut self, base: Typed, id: RecordId, name: &Text, span: Span) -> Attempt {
+        self.offer_fields(name, id);
         let record = &self.spec.types[id];
         let Some(field) = record.field(name) else {
             let fault =

@@ -3,6 +3,7 @@
 //! A fault is reported where it is found, and leaves a value of [`Type::Invalid`], which silences what would follow.
 
 mod call;
+mod choices;
 mod coerce;
 mod dialect;
 mod enums;

@@ -21,6 +21,7 @@ const MANAGED_HEADERS: [&str; 6] =
 impl Checker<'_> {
     /// The upstream that a call names, or else `usual`, or else the only one.
     pub(super) fn upstream_of(&mut self, call: &ast::Call, usual: Option<usize>) -> Option<usize> {
+        call.upstream.iter().for_each(|name| self.offer_upstreams(name));
         let known = &self.declared.upstreams;
         let names = known.keys().map(|name| &**name);
         let fault = match &call.upstream {

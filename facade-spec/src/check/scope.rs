@@ -202,7 +202,20 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The names in scope, innermost first, each with its variable unless that is broken or still being checked.
+    pub(super) fn visible_names(&mut self) -> Vec<(Text, Option<VariableId>)> {
+        let names: Vec<_> = (self.scope.frames.iter().enumerate().rev())
+            .flat_map(|(level, frame)| {
+                frame.names.iter().map(move |(name, &(span, binding))| (level, name, span, binding))
+            })
+            .filter(|(_, name, _, binding)| !matches!(binding, Binding::Checking) && !name.starts_with("loop."))
+            .map(|(level, name, span, _)| (level, Text::new(name.clone(), span)))
+            .collect();
+        names.into_iter().map(|(level, name)| (name.clone(), self.demand(level, &name))).collect()
+    }
+
     pub(super) fn name(&mut self, name: &Text) -> Attempt {
+        self.offer_names(name);
         let span = name.span;
         let Some(level) = self.scope.find(name) else { return self.ambient(name) };
         let visible = match self.scope.frames[level].names[&name.text].1 {
@@ -264,6 +277,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn claim(&mut self, name: &Text, span: Span) -> Attempt {
+        self.offer_claims(name);
         let ambient =
             |ambient, ty| Ok(Typed::new(ExprKind::Ambient(ambient), ty, span, Traits::default()).trusted(Trust::FREE));
         match (self.scope.view.place, name.as_str(), self.claims.get(&name.text)) {

@@ -126,6 +126,7 @@ impl<'a> Checker<'a> {
         } else if let Some((_, scalar)) = Type::SCALARS.iter().find(|(name, _)| *name == part) {
             scalar.clone().into()
         } else {
+            self.offer_types(part, span);
             let fault = Diagnostic::new(Code::UnknownType, span, format!("unknown type `{part}`"));
             let usual = match part {
                 "int" | "long" => "integer",

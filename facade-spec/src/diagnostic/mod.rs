@@ -16,11 +16,20 @@ pub struct Diagnostic {
     /// Other places that explain it, each with a label.
     pub related: Vec<(Span, String)>,
     pub hints: Vec<String>,
+    /// What may stand here, if this is the place of an editor's cursor.
+    pub choices: Vec<crate::editor::Choice>,
 }
 
 impl Diagnostic {
     pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), span: span.into(), related: Vec::new(), hints: Vec::new() }
+        Self {
+            code,
+            message: message.into(),
+            span: span.into(),
+            related: Vec::new(),
+            hints: Vec::new(),
+            choices: Vec::new(),
+        }
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -34,9 +43,10 @@ impl Diagnostic {
     }
 
     /// Adds the nearest of `known` to the unknown name `written`, or else the first few of them.
-    pub fn suggest<'a>(self, written: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn suggest<'a>(mut self, written: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const SHOWN: usize = 24;
         let known: Vec<_> = known.into_iter().collect();
+        self.choices = crate::editor::endings(written, &known);
         if let Some(name) = nearest(written, known.iter().copied()) {
             return self.hint(format!("did you mean `{name}`?"));
         }

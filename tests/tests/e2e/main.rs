@@ -1,1 +1,3 @@
 //! End-to-end tests, as modules of one binary so that they are linked once.
+
+mod editor;

@@ -74,6 +74,7 @@ impl Checker<'_> {
     }
 
     fn unknown(&mut self, kind: &str, name: &Text, built_in: &[Signature]) -> Typed {
+        self.offer_functions(name, built_in, kind != "test");
         let own = self.declared.functions.keys().map(|name| &**name).filter(|_| kind != "test");
         let fault = Diagnostic::new(Code::UnknownFilter, name.span, format!("unknown {kind} `{name}`"));
         self.report_undeclared(match signatures::find(FILTERS, name) {
