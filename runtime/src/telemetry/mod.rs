@@ -81,7 +81,7 @@ pub(crate) struct Telemetry {
 impl Telemetry {
     pub(crate) fn start(spec: &'static Spec) -> Self {
         let tools = spec.tools.iter().map(|tool| tool.name).collect();
-        Self { metrics: Metrics::new(tools, vec!["STAND-IN"; 16]) }
+        Self { metrics: Metrics::new(tools, spec.upstreams.iter().map(|upstream| upstream.name).collect()) }
     }
 
     /// Records a call, refused ones too. No argument, result or message for the caller is among what is recorded.
