@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use facade_spec::editor::{self, Choices};
 use facade_spec::files::spec_file;
-use facade_spec::{Checked, Disk, Files, document, scenario};
+use facade_spec::{Checked, Disk, Files, document, lint, scenario};
 use serde_json::Value;
 
 use super::place;
@@ -47,6 +47,7 @@ impl Workspace {
                 all.extend(checks.find(|checked| checked.sources.find(file).is_some()));
             }
         }
+        all.iter_mut().for_each(lint::apply);
         all
     }
 
