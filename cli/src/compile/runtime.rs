@@ -102,7 +102,7 @@ impl Runtime {
         // With all features, quick builds of all specs share one runtime. In a release, each costs minutes and size.
         let features: BTreeSet<_> = match profile {
             Profile::Quick => ["default"].into(),
-            Profile::Release => needed.iter().copied().chain(["http", "auth"]).collect(),
+            Profile::Release => needed.iter().copied().chain(["http", "auth", "otlp"]).collect(),
         };
         let folder = cache.runtime(&digest(files().flat_map(|(name, content)| [name.as_bytes(), content])));
         let record = folder.join(format!("{profile:?}-{}.json", digest(&features)));
