@@ -102,7 +102,7 @@ impl Settings {
 }
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc would add minutes to a first build")]
-fn provider() -> CryptoProvider {
+pub(in crate::upstream) fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
