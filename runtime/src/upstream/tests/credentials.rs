@@ -113,7 +113,9 @@ async fn of_a_hundred_callers_each_gets_their_own_token_and_cached_reply() {
     let facade = start(oauth(true), &mock);
     let calls = (0..500).map(|number| {
         let cx = call_as(&facade, &format!("u{}", number % 100), json!({}));
-        tokio::spawn(async move { cx.read(Request::new(&CACHED, rt::text("/me")), &rt::usual).await?.value::<String>() })
+        tokio::spawn(
+            async move { cx.read(Request::new(&CACHED, rt::text("/me")), &rt::usual).await?.value::<String>() },
+        )
     });
     for (number, reply) in join_all(calls).await.into_iter().enumerate() {
         assert_eq!(reply.unwrap().unwrap(), format!("Bearer token-for-u{}", number % 100));
@@ -162,7 +164,9 @@ async fn no_cookie_that_was_made_for_one_caller_goes_out_for_another() {
 #[tokio::test]
 async fn the_trace_shows_the_exchange_and_no_credential() {
     let mock = Mock::start(|seen| match seen.path() {
-        "/v1/login" => Act::json("welcome-token").header("Set-Cookie", "sid=cookie-value").header("X-Csrf", "csrf-value"),
+        "/v1/login" => {
+            Act::json("welcome-token").header("Set-Cookie", "sid=cookie-value").header("X-Csrf", "csrf-value")
+        }
         _ => Act::json(format!("hello, {}", seen.header("cookie").unwrap())),
     })
     .await;

@@ -40,7 +40,8 @@ impl Certificates {
         ] {
             let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
             let arguments = format!("req -x509 {key} -subj /CN={name} -keyout {name}.key -out {name}.pem {options}");
-            let made = Command::new("openssl").args(arguments.split_whitespace()).current_dir(&folder).output().unwrap();
+            let made =
+                Command::new("openssl").args(arguments.split_whitespace()).current_dir(&folder).output().unwrap();
             assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
         }
         Self(folder)
@@ -125,8 +126,10 @@ async fn requests_and_token_requests_go_through_the_proxy_unless_no_proxy_says_n
 #[tokio::test]
 async fn https_goes_through_a_tunnel() {
     let files = Certificates::make();
-    let (mock, proxy) = (files.serve("server", false).await, Mock::start(|_| Act::status(200).fault(Fault::Tunnel)).await);
-    let variables = [("URL", &*mock.url), ("HTTPS_PROXY", &proxy.url.replace("//", "//me:pw@")), ("CA", &files.path("ca.pem"))];
+    let (mock, proxy) =
+        (files.serve("server", false).await, Mock::start(|_| Act::status(200).fault(Fault::Tunnel)).await);
+    let variables =
+        [("URL", &*mock.url), ("HTTPS_PROXY", &proxy.url.replace("//", "//me:pw@")), ("CA", &files.path("ca.pem"))];
     assert_eq!(get(&call(&try_start(SECURE, &variables).unwrap()), "/a").await.unwrap(), "ok");
     assert_eq!(proxy.seen()[0].method, "CONNECT");
     assert!(proxy.seen()[0].header("proxy-authorization").is_some());

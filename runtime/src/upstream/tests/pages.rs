@@ -37,7 +37,11 @@ async fn serve(by: PageBy, pages: Vec<Vec<i64>>, tells_total: bool) -> Mock {
         let act = Act::json(pages.get(index).cloned().unwrap_or_default());
         let act = if tells_total { act.header("Total", pages.concat().len()) } else { act };
         let next = index + 1;
-        if next < pages.len() { act.header("Next", next).header("Link", format!("<?at={next}>; rel=next")) } else { act }
+        if next < pages.len() {
+            act.header("Next", next).header("Link", format!("<?at={next}>; rel=next"))
+        } else {
+            act
+        }
     })
     .await
 }
@@ -58,7 +62,8 @@ async fn any_split_into_pages_gives_each_item_once() {
         loop {
             let (cx, before) = (call_as(&facade, "ann", arguments), mock.seen().len());
             let keep = move |item: &i64| Ok(item % divisor == 0);
-            let window = cx.window(list(), &rt::usual, &paging(by, max), &page(by), &keep, limit).await.unwrap().unwrap();
+            let window =
+                cx.window(list(), &rt::usual, &paging(by, max), &page(by), &keep, limit).await.unwrap().unwrap();
             assert!(window.items.len() as i64 <= limit && mock.seen().len() - before <= max as usize);
             assert_eq!(window.has_more, window.next_cursor.is_some());
             got.extend(window.items);
@@ -88,7 +93,8 @@ async fn a_total_spares_the_request_for_an_empty_page() {
 async fn a_link_to_another_origin_lends_only_its_query() {
     let elsewhere = Mock::start(|_| Act::json([9])).await;
     let link = format!("<{}/internal?at=b>; rel=next", elsewhere.url);
-    let answer = move |seen: &Seen| if seen.number == 0 { Act::json([1]).header("Link", &link) } else { Act::json([2]) };
+    let answer =
+        move |seen: &Seen| if seen.number == 0 { Act::json([1]).header("Link", &link) } else { Act::json([2]) };
     let mock = Mock::start(answer).await;
     assert_eq!(all(&mock, PageBy::Link, 20).await.unwrap(), [1, 2]);
     assert_eq!((mock.targets(), elsewhere.seen().len()), (vec!["/list".to_owned(), "/list?at=b".to_owned()], 0));

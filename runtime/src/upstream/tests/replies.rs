@@ -20,7 +20,9 @@ async fn reading_stops_at_max_reply() {
     let mock = Mock::start(|seen| match seen.path() {
         "/exact" => json_of_size(1024),
         "/exact-chunk" => json_of_size(1024).fault(Fault::Chunked { endless: false }),
-        "/exact-gzip" => Act::status(200).body(gzip(format!("{:?}", "x".repeat(1022)).as_bytes())).header("Content-Encoding", "gzip"),
+        "/exact-gzip" => {
+            Act::status(200).body(gzip(format!("{:?}", "x".repeat(1022)).as_bytes())).header("Content-Encoding", "gzip")
+        }
         "/over" => json_of_size(1025),
         "/endless" => json_of_size(100).fault(Fault::Chunked { endless: true }),
         _ => Act::status(200).body(gzip(&[b' '; 100_000])).header("Content-Encoding", "GZIP"),
@@ -35,7 +37,9 @@ async fn reading_stops_at_max_reply() {
 
 #[tokio::test]
 async fn a_large_reply_and_a_large_integer_arrive_whole() {
-    let mock = Mock::start(|seen| if seen.number == 0 { json_of_size(1 << 20) } else { Act::json(9_007_199_254_740_995_i64) }).await;
+    let mock =
+        Mock::start(|seen| if seen.number == 0 { json_of_size(1 << 20) } else { Act::json(9_007_199_254_740_995_i64) })
+            .await;
     let cx = call(&start(PLAIN, &mock));
     assert_eq!(get(&cx, "/").await.unwrap(), "x".repeat((1 << 20) - 2));
     assert_eq!(get(&cx, "/").await.unwrap(), "9007199254740995");
@@ -83,7 +87,8 @@ async fn a_write_had_no_effect_if_it_was_refused_or_never_sent() {
     // Bound and not listening, so that no one else can have the port.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let facade = try_start(PLAIN, &[("URL", &format!("http://{}/?key=hunter2", closed.local_addr().unwrap()))]).unwrap();
+    let facade =
+        try_start(PLAIN, &[("URL", &format!("http://{}/?key=hunter2", closed.local_addr().unwrap()))]).unwrap();
     let Attempt::NoEffect(error) = write(&call(&facade), &rt::usual).await else { panic!() };
     assert!(error.cause().unwrap().contains("cannot connect") && !format!("{error:?}").contains("hunter2"));
 }
@@ -129,7 +134,8 @@ async fn reads_follow_redirects_within_the_origin_and_keep_their_body() {
     let auth = Some(rt::Auth::Query("key", Setting::Fixed(|_| Ok(rt::text("k")))));
     let cx = call(&start(Upstream { auth, ..PLAIN }, &mock));
     cx.read(Request::new(&POST, rt::text("/a/old")).text(rt::text("q")), &rt::usual).await.unwrap();
-    let seen: Vec<_> = mock.seen().iter().map(|seen| format!("{} {} {}", seen.method, seen.target, seen.text())).collect();
+    let seen: Vec<_> =
+        mock.seen().iter().map(|seen| format!("{} {} {}", seen.method, seen.target, seen.text())).collect();
     assert_eq!(seen, ["POST /a/old?key=k q", "POST /a/new?x=1&key=k q", "GET /result?key=k "]);
     assert!(matches!(write(&cx, &rt::usual).await, Attempt::Unknown(_)) && mock.count("/loop") == 0);
     assert_eq!([code(get(&cx, "/away").await), code(get(&cx, "/loop").await)], [Code::UpstreamError; 2]);
