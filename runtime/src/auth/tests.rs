@@ -30,7 +30,8 @@ static CANCEL: Tool = Tool {
     params: &[],
     body: Body::Status { of: "" },
 };
-static SPEC: Spec = Spec { name: "orders", version: "1", description: None, env: &[], tools: &[&CANCEL] };
+static SPEC: Spec =
+    Spec { name: "orders", version: "1", description: None, env: &[], upstreams: &[], tools: &[&CANCEL] };
 
 struct Signer(&'static str, Ed25519KeyPair);
 
