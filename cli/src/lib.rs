@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod compile;
+mod fields;
 pub mod git;
 pub mod launch;
 pub mod load;
@@ -9,8 +10,11 @@ mod lsp;
 pub mod mcp;
 pub mod mock;
 mod parallel;
+mod play;
+mod progress;
 pub mod report;
 pub mod trace;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

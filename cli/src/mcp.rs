@@ -255,6 +255,12 @@ impl Answer {
         self.0["content"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str()).collect()
     }
 
+    /// Whether any text or key anywhere in it has this text.
+    pub fn mentions(&self, text: &str) -> bool {
+        let quoted = Value::from(text).to_string();
+        self.0.to_string().contains(&quoted[1..quoted.len() - 1])
+    }
+
     /// The sentence before the JSON, if there is one.
     pub fn summary(&self) -> Option<&str> {
         self.texts().split_last()?.1.first().copied()

@@ -15,6 +15,7 @@ mod journal;
 mod lsp;
 mod run;
 mod schema;
+mod test;
 
 /// The help of a command is the doc comment and the `after_help` of its `Args`.
 macro_rules! commands {
@@ -42,6 +43,7 @@ commands! {
     Contract contract,
     Diff diff,
     Journal journal,
+    Test test,
     Schema schema,
     Clean clean,
     Lsp lsp,

@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
-use super::progress::Progress;
+use crate::progress::Progress;
 use crate::Result;
 
 const PARTS: [&str; 4] = ["runtimes", "dependencies", "workshops", "servers"];

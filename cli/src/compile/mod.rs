@@ -6,7 +6,6 @@
 
 mod cache;
 mod crates;
-mod progress;
 mod runtime;
 mod rustc;
 
@@ -21,7 +20,7 @@ pub use crates::around_tool;
 pub use runtime::{cargo, messages};
 
 use self::cache::digest;
-use self::progress::Progress;
+use crate::progress::Progress;
 use self::runtime::Runtime;
 use self::rustc::Workshop;
 use crate::Result;

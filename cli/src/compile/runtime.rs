@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::Profile;
 use super::cache::{self, Cache, digest};
-use super::progress::Progress;
+use crate::progress::Progress;
 use crate::Result;
 
 /// The runtime that this command was built with, and its lock file.
@@ -179,12 +179,11 @@ fn build(mut cargo: Command, progress: &Progress) -> Result<String> {
     let started = cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn();
     let mut cargo = started.context(INSTALL_RUST)?;
     progress.stage("Compiling Facade's runtime, once for all specs; this takes a few minutes");
-    let (mut text, mut done) = (String::new(), 0);
+    let mut text = String::new();
     for line in BufReader::new(cargo.stdout.take().context("cargo has no output")?).lines() {
         let line = line? + "\n";
         for message in messages(&line).iter().filter(|message| !message.filenames.is_empty() && !message.fresh) {
-            done += 1;
-            progress.step(done, &message.target.name);
+            progress.step(&message.target.name);
         }
         text += &line;
     }

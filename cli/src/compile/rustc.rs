@@ -3,14 +3,13 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, anyhow};
 
 use super::Profile;
 use super::cache::{self, digest};
 use super::crates::{Crate, Plan};
-use super::progress::Progress;
+use crate::progress::Progress;
 use super::runtime::{Runtime, joined};
 use crate::{Reported, Result, parallel, report};
 
@@ -33,10 +32,9 @@ impl Workshop<'_> {
         self.progress.stage(&format!("Compiling {name}"));
         let common: Vec<_> = plan.common.iter().collect();
         common.iter().try_for_each(|unit| self.library(unit, &[], lock))?;
-        let done = AtomicUsize::new(0);
         let built = parallel::map(&plan.groups, parallel::cores(), |group| {
             self.library(group, &common, lock)?;
-            self.progress.step(done.fetch_add(1, Ordering::Relaxed) + 1, &group.name);
+            self.progress.step(&group.name);
             Ok(())
         });
         built.into_iter().collect::<Result<()>>()?;

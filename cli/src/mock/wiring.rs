@@ -28,7 +28,7 @@ pub struct Wiring {
     /// Variables that credentials are made from.
     credentials: BTreeSet<String>,
     variables: Vec<EnvVariable>,
-    /// Whether the spec had to be changed.
+    /// Whether a URL had to be replaced.
     pub rewired: bool,
 }
 
@@ -50,8 +50,7 @@ impl Wiring {
                 urls.insert(variable);
             }
             // The mock speaks plain HTTP, and the files may not be on this machine.
-            let Tls { ca, certificate, key } = std::mem::take(&mut upstream.tls);
-            rewired |= ca.or(certificate).or(key).is_some();
+            upstream.tls = Tls::default();
         }
         if urls.contains(URL_VARIABLE) {
             spec.env.push(EnvVariable { name: URL_VARIABLE.to_owned(), required: true });

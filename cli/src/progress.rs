@@ -1,21 +1,26 @@
-//! What a compile shows on stderr: a spinner at a terminal, and a line for each stage elsewhere.
+//! What long work shows on stderr: a spinner at a terminal, and a line for each stage elsewhere.
 
 use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Shows nothing until its first stage.
 #[derive(Default)]
-pub struct Progress(OnceLock<ProgressBar>);
+pub struct Progress {
+    bar: OnceLock<ProgressBar>,
+    done: AtomicUsize,
+}
 
 impl Progress {
     pub fn stage(&self, what: &str) {
+        self.done.store(0, Ordering::Relaxed);
         if !io::stderr().is_terminal() {
             return anstream::eprintln!("{what}");
         }
-        let bar = self.0.get_or_init(|| {
+        let bar = self.bar.get_or_init(|| {
             let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}) {wide_msg:.dim}");
             let bar = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
             bar.enable_steady_tick(Duration::from_millis(100));
@@ -25,12 +30,13 @@ impl Progress {
         bar.set_message("");
     }
 
-    /// One more of a stage's crates is done.
-    pub fn step(&self, done: usize, name: &str) {
-        const LINE_EVERY: usize = 40;
-        match self.0.get() {
-            Some(bar) => bar.set_message(format!("{done} done, last {name}")),
-            None if done.is_multiple_of(LINE_EVERY) => anstream::eprintln!("  {done} crates done"),
+    /// One more part of the stage is done.
+    pub fn step(&self, name: &str) {
+        const LINE_EVERY: usize = 50;
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        match self.bar.get() {
+            Some(bar) => bar.set_message(format!("{done} done: {name}")),
+            None if done.is_multiple_of(LINE_EVERY) => anstream::eprintln!("  {done} done"),
             None => {}
         }
     }
@@ -38,6 +44,6 @@ impl Progress {
     /// Shows text that stays.
     pub fn print(&self, text: &str) {
         let print = || anstream::eprint!("{text}");
-        self.0.get().map_or_else(print, |bar| bar.suspend(print));
+        self.bar.get().map_or_else(print, |bar| bar.suspend(print));
     }
 }
