@@ -25,22 +25,8 @@ pub struct ReadFields<'a> {
 
 impl<'a> ReadFields<'a> {
     pub fn of(spec: &'a Spec) -> Self {
-        let mut roots: Vec<&Expr> = spec.tools.iter().filter_map(|tool| tool.handler()).flat_map(|h| h.expressions()).collect();
-        for variable in &spec.variables {
-            match &variable.kind {
-                VariableKind::Let(value) => roots.push(value),
-                VariableKind::Call(call) => roots.extend(call.expressions()),
-                _ => {}
-            }
-        }
-        for upstream in &spec.upstreams {
-            roots.extend(upstream.credentials());
-            if let Some(Auth::Session(session)) = &upstream.auth {
-                roots.extend(session.expired.iter().flat_map(Outcome::expressions));
-            }
-        }
         let mut read = HashSet::new();
-        for root in roots {
+        for root in expressions(spec) {
             root.visit(&mut |expr| {
                 if let ExprKind::Field(record, name) = &expr.kind
                     && let Type::Record(id) = record.ty.present()
@@ -65,6 +51,24 @@ impl<'a> ReadFields<'a> {
             Format::Csv => self.csv(body, exchange.delimiter.unwrap_or(b','), &types, unread),
             Format::Text if unread == Unread::Dropped => Some(body.to_owned()),
             _ => self.json(serde_json::from_str(body).ok()?, &types, unread),
+        }
+    }
+
+    /// Made-up JSON with the fields that are read, for a reply that may not be kept, such as a login's.
+    pub fn stand_in(&self, exchange: &'a Exchange) -> String {
+        self.made_up(&exchange.returns.ty, 0).to_string()
+    }
+
+    fn made_up(&self, ty: &'a Type, depth: usize) -> serde_json::Value {
+        const DEEPEST: usize = 8;
+        match without_lists(ty) {
+            Type::Record(id) if depth < DEEPEST => {
+                let fields = self.spec.types[*id].fields.iter().filter(|it| self.read.contains(&(*id, &it.name)));
+                fields.map(|field| (field.name.as_str(), self.made_up(&field.declared.ty, depth + 1))).collect()
+            }
+            Type::Boolean => true.into(),
+            ty if ty.is_numeric() => 1.into(),
+            _ => "stand-in".into(),
         }
     }
 
@@ -134,6 +138,9 @@ impl<'a> ReadFields<'a> {
     fn xml(&self, body: &str, types: &[&'a Type], unread: Unread, is_rpc: bool) -> Option<String> {
         let document = roxmltree::Document::parse(body).ok()?;
         let mut edits = Vec::new();
+        // The declaration may name a charset that the text is no longer in.
+        let declaration = body.find("?>").filter(|_| body.starts_with("<?xml") && unread == Unread::Dropped);
+        edits.extend(declaration.map(|end| (0..end + 2, String::new())));
         match document.root_element() {
             root if is_rpc => self.rpc_edits(root, types, unread, &mut edits),
             root => self.xml_edits(root, types, unread, &mut edits),
@@ -189,6 +196,26 @@ impl<'a> ReadFields<'a> {
             }
         }
     }
+}
+
+/// All that a spec computes.
+pub fn expressions(spec: &Spec) -> Vec<&Expr> {
+    let mut roots: Vec<&Expr> =
+        spec.tools.iter().filter_map(|tool| tool.handler()).flat_map(|h| h.expressions()).collect();
+    for variable in &spec.variables {
+        match &variable.kind {
+            VariableKind::Let(value) => roots.push(value),
+            VariableKind::Call(call) => roots.extend(call.expressions()),
+            _ => {}
+        }
+    }
+    for upstream in &spec.upstreams {
+        roots.extend(upstream.credentials());
+        if let Some(Auth::Session(session)) = &upstream.auth {
+            roots.extend(session.expired.iter().flat_map(Outcome::expressions));
+        }
+    }
+    roots
 }
 
 type Edits = Vec<(Range<usize>, String)>;

@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 
 use crate::launch::{self, Launch};
 use crate::load::SpecPath;
-use crate::mcp::{Client, Hooks};
+use crate::mcp::{Answer, Client, Hooks};
+use crate::record::Recording;
 use crate::trace::{self, printable};
 use crate::{Result, Status, compile};
 
@@ -40,6 +41,9 @@ pub struct Args {
     /// Show each legacy request and reply, with its timing; credentials are hidden
     #[arg(long)]
     trace: bool,
+    /// Save the call as a scenario in scenarios/, with only the fields that the spec reads
+    #[arg(long)]
+    record: bool,
     /// Accept the tool's confirmation without asking
     #[arg(long, short)]
     yes: bool,
@@ -61,31 +65,47 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     loaded.spec = compile::around_tool(loaded.spec, index);
     let launch = Launch::new(&mut loaded, &args.launch)?;
     let mut server = launch.command();
-    server.env_remove("FACADE_HTTP").env("FACADE_LOG_FORMAT", "text");
-    let trace_file = args.trace.then(tempfile::NamedTempFile::new).transpose()?;
+    server.env_remove("FACADE_HTTP").env("FACADE_LOG_FORMAT", "text").env("FACADE_NO_AUDIT", "true");
+    let trace_file = (args.trace || args.record).then(tempfile::NamedTempFile::new).transpose()?;
     server.envs(trace_file.iter().map(|file| ("FACADE_TRACE", file.path())));
+    let (decided, decisions) = std::sync::mpsc::channel();
     let hooks = Hooks {
-        ask: Some(Box::new(move |question| ask(question, args.yes))),
+        ask: Some(Box::new(move |question| {
+            let yes = ask(question, args.yes);
+            decided.send(yes).is_ok() && yes
+        })),
         progress: Some(Box::new(|message| anstream::eprintln!("{}", printable(message)))),
     };
     let client = Client::start_with(server, hooks)?;
-    let answer = client.call(name, arguments.into())?;
+    let arguments = Value::from(arguments);
+    let answer = client.call(name, arguments.clone())?;
     let log = client.close();
 
     let attempts = trace_file.map(|file| trace::read(file.path())).transpose()?.unwrap_or_default();
     attempts.iter().filter(|_| args.trace).try_for_each(|attempt| attempt.show(&mut io::stderr()))?;
-    if answer.is_error() {
-        // The log has the cause, which the caller is not told.
-        anstream::eprint!("{}", printable(&log));
-        if answer.error()["code"] == "unauthenticated" && launch.caller.is_none() {
-            anstream::eprintln!(r#"Name a caller, as in --caller '{{"sub": "me", "scope": "..."}}'"#);
-        }
-        writeln!(out, "{:#}", json!({ "error": answer.error() }))?;
-    } else {
-        answer.summary().iter().for_each(|summary| anstream::eprintln!("{}", printable(summary)));
-        writeln!(out, "{:#}", answer.result())?;
+    show(&answer, &log, launch.caller.is_some(), out)?;
+    if args.record {
+        let (spec, caller, confirmed) = (&loaded.spec, launch.caller.as_deref(), decisions.try_iter().last());
+        let tool = &spec.tools[find_tool(spec, Some(name))?];
+        let recording =
+            Recording { spec, tool, arguments: &arguments, caller, confirmed, attempts: &attempts, answer: &answer };
+        let path = recording.save(loaded.folder())?;
+        anstream::eprintln!("Saved {}. It holds real data: read it before you commit it.", path.display());
     }
     Ok(Status::findings_if(answer.is_error()))
+}
+
+fn show(answer: &Answer, log: &str, has_caller: bool, out: &mut dyn Write) -> io::Result<()> {
+    if !answer.is_error() {
+        answer.summary().iter().for_each(|summary| anstream::eprintln!("{}", printable(summary)));
+        return writeln!(out, "{:#}", answer.result());
+    }
+    // The log has the cause, which the caller is not told.
+    anstream::eprint!("{}", printable(log));
+    if answer.error()["code"] == "unauthenticated" && !has_caller {
+        anstream::eprintln!(r#"Name a caller, as in --caller '{{"sub": "me", "scope": "..."}}'"#);
+    }
+    writeln!(out, "{:#}", json!({ "error": answer.error() }))
 }
 
 /// The first word is the spec if a tool's name follows it, or if it can only be a path.

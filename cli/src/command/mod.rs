@@ -13,6 +13,7 @@ mod contract;
 mod diff;
 mod journal;
 mod lsp;
+mod expand;
 mod run;
 mod schema;
 mod test;
@@ -39,11 +40,12 @@ commands! {
     Check check,
     Call call,
     Run run,
+    Test test,
     Build build,
+    Expand expand,
     Contract contract,
     Diff diff,
     Journal journal,
-    Test test,
     Schema schema,
     Clean clean,
     Lsp lsp,

@@ -186,7 +186,12 @@ fn replay<'a>(stage: &Stage, passed: &[(Script<'a>, Vec<Taken>)], jobs: usize, r
     let mut endings = parallel::map(&busy, (jobs * JOBS_FOR_EACH_CORE).min(MOST_IDLE_JOBS), run);
     endings.extend(parallel::map(&idle, idle_jobs, run));
 
-    let case = |script: &Script<'a>| Case { scenario: &script.scenario.name, kind: "faults", took: <_>::default(), failures: Vec::new() };
+    let case = |script: &Script<'a>| Case {
+        scenario: &script.scenario.name,
+        kind: "faults",
+        took: <_>::default(),
+        failures: Vec::new(),
+    };
     let mut cases: Vec<_> = passed.iter().map(|(script, _)| case(script)).collect();
     let (mut kept, mut broken, mut missed, mut flaws) = (0, 0, 0, HashSet::new());
     for (at, took, ending) in endings {

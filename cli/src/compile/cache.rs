@@ -14,8 +14,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
-use crate::progress::Progress;
 use crate::Result;
+use crate::progress::Progress;
 
 const PARTS: [&str; 4] = ["runtimes", "dependencies", "workshops", "servers"];
 const LOCK: &str = "facade.lock";

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{bail, ensure};
+use facade_codegen::Target;
 use facade_spec::ir::{Spec, ToolBody};
 
 use super::Profile;
@@ -26,8 +28,69 @@ pub struct Plan {
     pub features: Vec<&'static str>,
 }
 
-pub fn plan(_spec: &Spec, _profile: Profile) -> Result<Plan> {
-    anyhow::bail!("STAND-IN: codegen has not landed")
+const MAIN: &str = "
+#[global_allocator]
+static ALLOCATOR: facade_runtime::Allocator = facade_runtime::Allocator;
+fn main() -> std::process::ExitCode { facade_runtime::main(&SPEC) }
+";
+
+impl Crate {
+    fn new(name: &str, needs: &[&Crate]) -> Self {
+        let uses = needs.iter().map(|needed| format!("#[allow(unused_imports)] use {}::*;\n", needed.name));
+        Self { name: name.to_owned(), files: [("lib.rs".to_owned(), uses.collect())].into() }
+    }
+
+    fn add(&mut self, code: &str) {
+        *self.files.entry("lib.rs".to_owned()).or_default() += code;
+    }
+
+    /// In a file of its own, code keeps its line and column when other code is edited, and rustc can reuse its work.
+    fn include(&mut self, name: &str, code: &impl ToString) {
+        self.add(&format!("include!(\"{name}.rs\");\n"));
+        self.files.insert(format!("{name}.rs"), code.to_string());
+    }
+}
+
+pub fn plan(spec: &Spec, profile: Profile) -> Result<Plan> {
+    let generated = facade_codegen::generate(spec, Target::Server);
+    let mut common = Crate::new("facade_common", &[]);
+    common.include("common", &generated.common);
+    common.add(&functions_module(spec)?);
+    let add_tool = |unit: &mut Crate, index: usize| {
+        unit.include(&format!("tool_{}", digest([spec.tools[index].name.as_str()])), &generated.tools[index]);
+    };
+
+    // A release is optimised as a whole in any case.
+    let (common, groups, mut main) = if spec.tools.len() <= TOOLS_IN_A_CRATE || profile == Profile::Release {
+        (0..spec.tools.len()).for_each(|index| add_tool(&mut common, index));
+        (None, Vec::new(), Crate { name: "facade_server".to_owned(), ..common })
+    } else {
+        let mut by_number = BTreeMap::new();
+        for (index, number) in groups(spec).into_iter().enumerate() {
+            let new = || Crate::new(&format!("facade_tools_{number}"), &[&common]);
+            add_tool(by_number.entry(number).or_insert_with(new), index);
+        }
+        let main = Crate::new("facade_server", &by_number.values().chain([&common]).collect::<Vec<_>>());
+        (Some(common), by_number.into_values().collect(), main)
+    };
+    main.include("spec", &generated.root);
+    main.add(MAIN);
+    Ok(Plan { common, groups, main, features: facade_codegen::features(spec) })
+}
+
+fn functions_module(spec: &Spec) -> Result<String> {
+    match (&spec.rust, spec.functions.first()) {
+        (_, None) => Ok(String::new()),
+        (None, Some(function)) => bail!(
+            "the spec declares the function `{}`, but has no `rust:` to name the file that implements it",
+            function.name
+        ),
+        (Some((path, _)), _) => {
+            ensure!(path.is_file(), "there is no {}, which the spec names as `rust:`", path.display());
+            let path = std::path::absolute(path)?;
+            Ok(format!("#[path = {:?}] mod functions;\n", path.to_string_lossy()))
+        }
+    }
 }
 
 /// For each tool, its group. Groups go by name and not by position, so that a new tool changes one of them.

@@ -20,10 +20,10 @@ pub use crates::around_tool;
 pub use runtime::{cargo, messages};
 
 use self::cache::digest;
-use crate::progress::Progress;
 use self::runtime::Runtime;
 use self::rustc::Workshop;
 use crate::Result;
+use crate::progress::Progress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {

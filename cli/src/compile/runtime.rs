@@ -12,8 +12,8 @@ use serde::Deserialize;
 
 use super::Profile;
 use super::cache::{self, Cache, digest};
-use crate::progress::Progress;
 use crate::Result;
+use crate::progress::Progress;
 
 /// The runtime that this command was built with, and its lock file.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));

@@ -9,8 +9,8 @@ use anyhow::{Context, anyhow};
 use super::Profile;
 use super::cache::{self, digest};
 use super::crates::{Crate, Plan};
-use crate::progress::Progress;
 use super::runtime::{Runtime, joined};
+use crate::progress::Progress;
 use crate::{Reported, Result, parallel, report};
 
 /// The folder of one spec.

@@ -20,7 +20,8 @@ pub fn answer(step: &Step, answer: &Answer) -> Verdict {
     well_formed(answer).map_err(|flaw| failure(step.call.span, format!("{flaw}: {}", shortened(&answer.0))))?;
     if let Some(wanted) = wanted.filter(|wanted| !wanted.is_null()) {
         let (name, got) = if answer.is_error() { ("error", answer.error()) } else { ("result", answer.result()) };
-        contains(got, wanted, name).map_err(|failure| Box::new(failure.hint(format!("it answered {}", shown(answer)))))?;
+        contains(got, wanted, name)
+            .map_err(|failure| Box::new(failure.hint(format!("it answered {}", shown(answer)))))?;
     }
     let text = answer.texts().join("\n");
     match items(&step.says).iter().find(|words| !text.contains(words.as_str())) {

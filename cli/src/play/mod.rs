@@ -4,6 +4,7 @@ mod expect;
 pub mod faults;
 pub mod junit;
 mod sent;
+pub mod volatile;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -71,7 +72,10 @@ impl Stage {
             play.finish().map(|()| taken)
         });
         played.map_err(|failure| {
-            Box::new(Diagnostic { message: format!("{name}: {}", failure.message), ..*failure }.related(name.span, "in this scenario"))
+            Box::new(
+                Diagnostic { message: format!("{name}: {}", failure.message), ..*failure }
+                    .related(name.span, "in this scenario"),
+            )
         })
     }
 
@@ -193,7 +197,9 @@ impl<'a> Play<'a> {
                 self.kill_servers();
             }
             Some(_) => calls.into_iter().for_each(|call| call.cancel()),
-            None => answers = calls.into_iter().map(|call| call.answer(limit)).collect::<Result<_, _>>().map_err(broken)?,
+            None => {
+                answers = calls.into_iter().map(|call| call.answer(limit)).collect::<Result<_, _>>().map_err(broken)?
+            }
         }
         let asked = std::mem::take(&mut locked(&self.person).asked);
         Ok(Taken { answers, took: began.elapsed(), exchanges: self.mock.exchanges().split_off(before), asked })

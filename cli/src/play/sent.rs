@@ -68,7 +68,10 @@ fn check_request(wanted: &Sent, request: &Request) -> Verdict {
     if let Some(segments) = &wanted.segments
         && ![request.own_segments(), &request.segments].iter().any(|got| *got == texts(segments))
     {
-        return Err(failure(segments.span, format!("segments: wanted {:?}, got {:?}", texts(segments), request.segments)));
+        return Err(failure(
+            segments.span,
+            format!("segments: wanted {:?}, got {:?}", texts(segments), request.segments),
+        ));
     }
     let body = charset.decode(&request.body).0;
     if let Some(json) = &wanted.json {

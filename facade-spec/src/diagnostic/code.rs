@@ -64,6 +64,8 @@ codes! {
         WriteInRead "write-in-read" "A call that writes stands where only reads may.",
         BadDependency "bad-dependency" "A rule, a write or a confirmation needs a value that it may not rest on.",
         UnsafeWrite "unsafe-write" "A write lacks what its promises need.",
+        FailedScenario "failed-scenario" "In `facade test`, the server does not do what a scenario expects.",
+        BrokenPromise "broken-promise" "In `facade test --faults`, a failure or a hostile value breaks one of Facade's promises.",
     }
     Warning {
         ConfusableTools "confusable-tools" "Two tools have names or descriptions that say the same, so an agent may call the wrong one.",

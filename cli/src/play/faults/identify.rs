@@ -67,5 +67,9 @@ fn own_words<'a>(call: &ToolCall<'a>) -> Vec<&'a str> {
         });
     }
     // These characters are spelled alike in every place and charset.
-    texts.iter().flat_map(|text| text.split(|it: char| !it.is_ascii_alphanumeric())).filter(|it| !it.is_empty()).collect()
+    texts
+        .iter()
+        .flat_map(|text| text.split(|it: char| !it.is_ascii_alphanumeric()))
+        .filter(|it| !it.is_empty())
+        .collect()
 }

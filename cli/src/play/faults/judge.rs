@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use facade_spec::ir::{Ambient, Auth, Expr, ExprKind, Fact, Mode, Spec, Tool, VariableKind};
+use facade_spec::ir::{Auth, Mode, Spec, Tool};
 use facade_spec::scenario::{Step, ToolCall};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use super::way::Way;
 use crate::mcp::Answer;
 use crate::mock::{Exchange, Request};
 use crate::play::expect::{self, shown};
-use crate::play::{Play, Taken, Verdict};
+use crate::play::{Play, Taken, Verdict, volatile};
 
 /// The errors that tell of a failure, and claim nothing about the data.
 const FAILURES: [&str; 7] =
@@ -72,7 +72,8 @@ pub(in crate::play) fn discretion(play: &Play<'_>, step: &Step, taken: &Taken) -
         play.check_discretion(step, answer).map_err(|failure| promise.broken(failure.message))?;
         promise.unless(!answer.mentions(MARK), || format!("its body leaves, in {}", shown(answer)))?;
         // An upstream's `sign_in_url` may start as its `url` does, and is meant to be shown.
-        let has_url = answer.is_error() && answer.error()["code"] != "unauthenticated" && answer.mentions(&play.mock.url());
+        let has_url =
+            answer.is_error() && answer.error()["code"] != "unauthenticated" && answer.mentions(&play.mock.url());
         promise.unless(!has_url, || format!("the upstream's URL leaves, in {}", shown(answer)))
     })
 }
@@ -103,7 +104,8 @@ impl Judge<'_> {
         if call.is_write() {
             // The status alone may say that a write is done, and a recovery may find it.
             let had_its_status = matches!(self.way, Way::CutShort | Way::WrongType);
-            return promise.unless(had_its_status || self.way.may_have_applied() && call.call.recover().is_some(), told);
+            return promise
+                .unless(had_its_status || self.way.may_have_applied() && call.call.recover().is_some(), told);
         }
         // A status tool's answer is what is known, and less is known when a read fails.
         if self.tool.handler().is_none() || truth.is_error() && self.way == Way::WrongType {
@@ -125,7 +127,8 @@ impl Judge<'_> {
             let mut again = later.filter(|later| identify(self.calls, &later.request) == Some(call));
             let is_dropped = |later: &Request| write.deduplicated.is_some() && is_same_request(earlier, later);
             let once = has_settled || again.all(|later| is_dropped(&later.request));
-            Promise::OneEffect.unless(once, || format!("`{earlier}` is sent again, though it may have taken effect"))?;
+            Promise::OneEffect
+                .unless(once, || format!("`{earlier}` is sent again, though it may have taken effect"))?;
         }
         let answer = &repeat.answers[0];
         if answer.is_error() { self.effect_is_told(first, answer) } else { Ok(()) }
@@ -151,7 +154,8 @@ impl Judge<'_> {
         let denied = self.effects(taken).first().filter(|_| answer.error()["effect"] == "none").copied();
         let Some((at, _)) = denied else { return Ok(()) };
         let write = &taken.exchanges[at].request;
-        let what = format!("`{write}` may have taken effect, but the tool says that nothing changed: {}", shown(answer));
+        let what =
+            format!("`{write}` may have taken effect, but the tool says that nothing changed: {}", shown(answer));
         // With a key, this is what frees it for a second effect.
         Err(if self.tool_has_a_key() { Promise::OneEffect } else { Promise::ErrorsGuide }.broken(what))
     }
@@ -162,44 +166,20 @@ impl Judge<'_> {
 
     fn is_login(&self, exchange: &Exchange) -> bool {
         let id = identify(self.calls, &exchange.request).map(|call| self.calls[call].id);
-        self.spec.upstreams.iter().any(|it| matches!(&it.auth, Some(Auth::Session(session)) if Some(session.login) == id))
+        self.spec
+            .upstreams
+            .iter()
+            .any(|it| matches!(&it.auth, Some(Auth::Session(session)) if Some(session.login) == id))
     }
 
     /// Whether each output is the true one, or is named as unavailable.
     fn is_part_of(&self, result: &Value, truth: &Value) -> bool {
-        let is_unavailable = |name: &str| result["unavailable"].as_array().is_some_and(|all| all.contains(&name.into()));
-        self.tool.handler().iter().flat_map(|handler| &handler.outputs).all(|output| {
-            let name = output.name.as_str();
-            let is_true = || without_cursors(&result[name]) == without_cursors(&truth[name]);
-            is_unavailable(name) && result[name].is_null() || is_true() || self.changes_by_itself(&output.value)
+        let unavailable = result["unavailable"].as_array().map_or(&[][..], Vec::as_slice);
+        let [result, truth] = [result, truth].map(|it| volatile::steady_outputs(self.spec, self.tool, it));
+        result.iter().all(|(name, value)| {
+            let is_unavailable = value.is_null() && unavailable.contains(&name.as_str().into());
+            truth.get(name) == Some(value) || is_unavailable || name == "unavailable"
         })
-    }
-
-    /// Whether a value rests on the clock, or on anything else that differs between two runs.
-    fn changes_by_itself(&self, value: &Expr) -> bool {
-        let changes = |expr: &Expr| {
-            use {Ambient::*, ExprKind::Function};
-            matches!(expr.kind, ExprKind::Ambient(Now | Today | Intent) | ExprKind::Fact(_, Fact::ObservedAt) | Function(..))
-        };
-        let is_let = |id| matches!(self.spec[id].kind, VariableKind::Let(_));
-        let lets = self.spec.needs([value], is_let).into_iter().filter_map(|id| match &self.spec[id].kind {
-            VariableKind::Let(value) => Some(value),
-            _ => None,
-        });
-        lets.chain([value]).any(|value| value.any(&changes))
-    }
-}
-
-/// A cursor is encrypted anew each time.
-fn without_cursors(value: &Value) -> Value {
-    let field = |(key, value): (&String, &Value)| match key.as_str() {
-        "next_cursor" => (key.clone(), value.is_null().into()),
-        _ => (key.clone(), without_cursors(value)),
-    };
-    match value {
-        Value::Object(fields) => Value::Object(fields.iter().map(field).collect()),
-        Value::Array(items) => items.iter().map(without_cursors).collect(),
-        plain => plain.clone(),
     }
 }
 

@@ -62,7 +62,9 @@ pub fn trials(stage: &Stage, script: Script<'_>, truth: &[Taken]) -> Vec<Trial> 
     let mut trials = Vec::new();
     for (index, (step, taken)) in script.scenario.steps.iter().zip(truth).enumerate() {
         // Calls side by side, and calls that are broken off, have no one answer to hold a replay against.
-        let (Ok(tool), [answer], [_, ..]) = (stage.tool(step), &taken.answers[..], &taken.exchanges[..]) else { continue };
+        let (Ok(tool), [answer], [_, ..]) = (stage.tool(step), &taken.answers[..], &taken.exchanges[..]) else {
+            continue;
+        };
         let (calls, mut counter, mut seen) = (tool_calls(&stage.spec, tool), Counter::default(), Vec::new());
         let mut changes = vec![Change::Marks];
         changes.extend((!answer.is_error()).then_some(Change::HostileArguments));
@@ -111,7 +113,14 @@ pub fn run(stage: &Stage, script: Script<'_>, truth: &[Taken], trial: &Trial) ->
 }
 
 /// Takes the step with one request failing; then, for a write with a key, repeats it with nothing failing.
-fn fail(play: &mut Play<'_>, step: &Step, truth: &Taken, target: Target, way: Way, after: usize) -> Verdict<Result<(), Breach>> {
+fn fail(
+    play: &mut Play<'_>,
+    step: &Step,
+    truth: &Taken,
+    target: Target,
+    way: Way,
+    after: usize,
+) -> Verdict<Result<(), Breach>> {
     let (stage, arguments) = (play.stage, play.arguments(step)?);
     let tool = stage.tool(step)?;
     let missed = |error: anyhow::Error| super::failure(step.call.span, error.to_string());
@@ -119,7 +128,8 @@ fn fail(play: &mut Play<'_>, step: &Step, truth: &Taken, target: Target, way: Wa
     if way == Way::Refused {
         play.mock.refuse_after(Some(after)).map_err(missed)?;
     } else {
-        let (spec, name, struck, mut counter) = (stage.spec.clone(), step.call.clone(), struck.clone(), Counter::default());
+        let (spec, name, struck, mut counter) =
+            (stage.spec.clone(), step.call.clone(), struck.clone(), Counter::default());
         play.mock.interfere(Some(Box::new(move |request, reply| {
             let calls = calls_of(&spec, &name);
             let hit = counter.target(&calls, request) == Some(target);
@@ -158,7 +168,8 @@ fn mark(play: &mut Play<'_>, step: &Step) -> Verdict<Result<(), Breach>> {
     play.mock.interfere(Some(Box::new(move |request, reply| {
         let calls = calls_of(&spec, &name);
         let exchange = identify(&calls, request).map(|call| calls[call].exchange);
-        if let Some(body) = exchange.and_then(|it| ReadFields::of(&spec).rewrite(it, &reply.body, Unread::Marked(MARK))) {
+        if let Some(body) = exchange.and_then(|it| ReadFields::of(&spec).rewrite(it, &reply.body, Unread::Marked(MARK)))
+        {
             reply.body = body;
         }
     })));
