@@ -3,6 +3,7 @@
 mod cli;
 pub mod clients;
 mod project;
+pub mod random;
 mod served;
 
 use std::path::{Path, PathBuf};

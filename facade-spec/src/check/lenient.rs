@@ -41,7 +41,7 @@ impl Checker<'_> {
                     alike.filter_map(|ty| if let Type::Record(id) = ty { Some(*id) } else { None }).collect();
                 parts.dedup();
                 Type::Record(*self.resolved.lenient.entry(parts.clone()).or_insert_with(|| {
-                    let name = self.spec.types[*first].name.clone();
+                    let name = format!("{} in an outcome", self.spec.types[*first].name);
                     let id = self.spec.types.add_record(Record { name, kind: RecordKind::Lenient, fields: Vec::new() });
                     unfilled.push((id, parts));
                     id

@@ -37,7 +37,7 @@ impl Checker<'_> {
         let item = self.item_of(&list, "item")?;
         let key = self.attribute(self.read(item, list.span()), attribute.as_ref())?;
         match name {
-            "list" => Ok(list),
+            "list" => Ok(Self::each(list, item, None, None, span)),
             "reverse" => Ok(list.then(Op::Builtin(Builtin::Reversed), ty)),
             "map" => self.mapped(list, item, key, arguments, span),
             "select" | "reject" | "selectattr" | "rejectattr" => {
