@@ -23,6 +23,13 @@ pub(super) struct Breaker {
     streak: Mutex<Streak>,
 }
 
+#[derive(PartialEq, Eq)]
+pub(super) enum Admitted {
+    AsUsual,
+    /// To see whether the upstream is back.
+    AsTrial,
+}
+
 #[derive(Default)]
 struct Streak {
     calls: Vec<&'static Call>,
@@ -41,21 +48,21 @@ impl Streak {
 
 impl Breaker {
     /// Fails with what is left of the pause. When that is over, one request goes through and the next pause begins.
-    pub fn admit(&self, call: &'static Call) -> Result<(), Duration> {
+    pub fn admit(&self, call: &'static Call) -> Result<Admitted, Duration> {
         if self.failures.load(Ordering::Relaxed) < FAILURES {
-            return Ok(());
+            return Ok(Admitted::AsUsual);
         }
         let (mut streak, now) = (lock(&self.streak), Instant::now());
-        let Some((end, length)) = streak.pause else { return Ok(()) };
+        let Some((end, length)) = streak.pause else { return Ok(Admitted::AsUsual) };
         if streak.note(call) {
-            return Ok(());
+            return Ok(Admitted::AsTrial);
         }
         if now < end {
             return Err(end - now);
         }
         let length = (length * 2).min(LONGEST_PAUSE);
         streak.pause = Some((now + length, length));
-        Ok(())
+        Ok(Admitted::AsTrial)
     }
 
     pub fn succeeded(&self) {

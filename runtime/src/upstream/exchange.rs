@@ -9,7 +9,7 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 
 use super::auth::Grant;
-use super::breaker::FAILURES;
+use super::breaker::{Admitted, FAILURES};
 use super::reply::{Received, unavailable, unexplained};
 use super::site::Site;
 use super::transport::{Failure, Terms};
@@ -90,7 +90,7 @@ impl<'a> Exchange<'a> {
                     continue;
                 }
                 if reply.received.status != StatusCode::UNAUTHORIZED {
-                    return Err(self.site.authority.refusal("the session has expired again after a new login").into());
+                    return Err(self.site.authority.refusal(self.cx, "the session has expired again after a new login").into());
                 }
             }
             match self.redirect(&request, &reply) {
@@ -134,7 +134,7 @@ impl<'a> Exchange<'a> {
         let status = reply.received.status;
         let concluded = match (self.judge)(reply) {
             Ok(Verdict::Usual) if self.is_cookie_login(reply) => reply.conclude(Ok(Verdict::Ok)),
-            verdict => self.site.conclude(reply, verdict),
+            verdict => self.site.conclude(self.cx, reply, verdict),
         };
         match &concluded {
             Err(error) if status.is_server_error() && !error.is_declared() => self.note_failure(),
@@ -162,17 +162,24 @@ impl<'a> Exchange<'a> {
     /// Waits for the request's turn.
     async fn admit(&self) -> Result<SemaphorePermit<'a>> {
         let (site, call) = (self.site, self.request.call);
-        site.breaker.admit(call).map_err(|pause| {
-            self.cx.shared().telemetry.not_sent(call.upstream, "paused");
-            unavailable("not sent: the upstream keeps failing, so requests are paused").with_retry_after(pause)
-        })?;
+        let not_sent = |reason| self.cx.shared().telemetry.not_sent(call.upstream, reason);
+        let ask_breaker = || {
+            site.breaker.admit(call).map_err(|pause| {
+                not_sent("paused");
+                unavailable("not sent: the upstream keeps failing, so requests are paused").with_retry_after(pause)
+            })
+        };
+        let admitted = ask_breaker()?;
         if let Some(permit) = site.gate.try_enter() {
             return Ok(permit);
         }
-        Box::pin(site.gate.enter(self.cx.time_to_answer())).await.map_err(|refusal| {
-            self.cx.shared().telemetry.not_sent(call.upstream, refusal.label());
-            refusal.into()
-        })
+        let entered = Box::pin(site.gate.enter(self.cx.time_to_answer())).await;
+        let permit = entered.inspect_err(|refusal| not_sent(refusal.label()))?;
+        // A pause may have begun during the wait.
+        if admitted == Admitted::AsUsual {
+            ask_breaker()?;
+        }
+        Ok(permit)
     }
 
     /// One request on the wire.
@@ -261,9 +268,9 @@ pub(super) fn failed(failure: &Failure, max_reply: usize) -> Failed {
 
 impl Site {
     /// As [`Reply::conclude`], with a 401 that no outcome explains taken as a refusal of the credentials.
-    pub(super) fn conclude(&self, reply: &Reply, verdict: Result<Verdict>) -> Result<Answer> {
+    pub(super) fn conclude(&self, cx: &Context, reply: &Reply, verdict: Result<Verdict>) -> Result<Answer> {
         match verdict {
-            Ok(Verdict::Usual) if reply.status() == 401 => Err(self.authority.refusal("status 401")),
+            Ok(Verdict::Usual) if reply.status() == 401 => Err(self.authority.refusal(cx, "status 401")),
             verdict => reply.conclude(verdict),
         }
     }

@@ -174,7 +174,7 @@ impl Context {
                 self.shared().telemetry.not_sent(request.call.upstream, "cache");
             }
             let reply = Reply::new(self, request, kept.received);
-            site.conclude(&reply, judge(&reply))
+            site.conclude(self, &reply, judge(&reply))
         })
     }
 }

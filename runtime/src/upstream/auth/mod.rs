@@ -12,6 +12,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use http::HeaderMap;
+use http::header::{AUTHORIZATION, COOKIE};
 use tokio::time::Instant;
 
 use self::cookies::Jar;
@@ -32,7 +33,7 @@ type Leases = Memo<Arc<Lease>, { 16 << 20 }>;
 /// Where an upstream's credentials come from.
 pub(super) struct Authority {
     source: Source,
-    /// They are the caller's own, so it is the caller who can mend them.
+    /// They are the caller's own, or for a session may be, so it is the caller who can mend them.
     is_callers: bool,
 }
 
@@ -83,8 +84,9 @@ pub(super) struct Grant<'a> {
 impl Authority {
     pub fn start(setup: Setup<'_>, trust: &Arc<Trust>) -> Result<Self, StartError> {
         let Some(auth) = &setup.settings.auth else {
-            // With no `auth`, a header that is made from the caller's claims is all that can have been refused.
-            return Ok(Self { source: Source::Fixed(Stamp::default()), is_callers: setup.settings.per_caller });
+            let mut per_call = setup.settings.headers.iter().filter(|(_, value)| value.fixed().is_none());
+            let is_callers = per_call.any(|(name, _)| AUTHORIZATION == *name || COOKIE == *name);
+            return Ok(Self { source: Source::Fixed(Stamp::default()), is_callers });
         };
         let is_fixed = |setting: &Setting| setting.fixed().is_some();
         let (source, is_callers) = match auth {
@@ -129,8 +131,12 @@ impl Authority {
     }
 
     /// The error for credentials that were refused.
-    pub fn refusal(&self, why: &str) -> Error {
-        refusal(self.is_callers, why)
+    pub fn refusal(&self, cx: &Context, why: &str) -> Error {
+        let is_callers = match &self.source {
+            Source::Session(session) => self.is_callers && session.is_callers(cx),
+            _ => self.is_callers,
+        };
+        refusal(is_callers, why)
     }
 }
 
@@ -224,7 +230,7 @@ impl Grant<'_> {
             // One caller may have two sessions, for two tenants say, which only the cookies tell apart.
             let mut cookies = HeaderMap::new();
             self.add_headers(&mut cookies);
-            key.add(cookies.get(http::header::COOKIE).map_or(&[], |cookie| cookie.as_bytes()));
+            key.add(cookies.get(COOKIE).map_or(&[], |cookie| cookie.as_bytes()));
         }
     }
 }

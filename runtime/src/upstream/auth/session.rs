@@ -65,10 +65,15 @@ impl Session {
         })
     }
 
+    /// Whether the login is made from the caller's claims, which shows in that it cannot be made without them.
+    pub fn is_callers(&self, cx: &Context) -> bool {
+        (self.login)(&Context::new(cx.facade(), cx.tool_index(), None, cx.control().clone())).is_err()
+    }
+
     async fn log_in(&self, cx: &Context, site: &Site) -> Result<Arc<Lease>> {
         let request = cx.prepare(&(self.login)(cx)?)?;
         let judge = |reply: &Reply| match (self.judge)(cx, reply)? {
-            Verdict::Usual if reply.status() == 403 => Err(site.authority.refusal("the login was refused")),
+            Verdict::Usual if reply.status() == 403 => Err(site.authority.refusal(cx, "the login was refused")),
             verdict => Ok(verdict),
         };
         let lease = Arc::new(Lease::default());

@@ -162,6 +162,18 @@ async fn no_cookie_that_was_made_for_one_caller_goes_out_for_another() {
 }
 
 #[tokio::test]
+async fn a_refused_login_is_the_callers_to_mend_only_if_it_was_made_in_their_name() {
+    let Some(Auth::Session { login, judge, send, expired }) = SESSION.auth else { panic!() };
+    let own: fn(&Context) -> _ = |cx| Ok(Request::new(&POST, rt::text("/login")).text(rt::sent(&cx.caller_id()?)));
+    let mock = Mock::start(|_| Act::status(401)).await;
+    for (login, expected) in [(own, Code::Unauthenticated), (login, Code::UpstreamError)] {
+        let auth = Some(Auth::Session { login, judge, send, expired });
+        let facade = start(Upstream { auth, headers: &[("X-User", CALLER_ID)], per_caller: true, ..PLAIN }, &mock);
+        assert_eq!(code(get(&call_as(&facade, "ann", json!({})), "/").await), expected);
+    }
+}
+
+#[tokio::test]
 async fn the_trace_shows_the_exchange_and_no_credential() {
     let mock = Mock::start(|seen| match seen.path() {
         "/v1/login" => {

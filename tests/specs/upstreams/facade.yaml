@@ -1,0 +1,117 @@
+facade: 1
+name: upstreams
+version: 1.0.0
+description: Logins, tokens, pages, polling, the cache and partial answers, as a spec writes them.
+
+upstreams:
+  erp:
+    url: "{{ env.ERP_URL }}"
+    retries: 0
+  portal:
+    url: "{{ env.PORTAL_URL }}"
+    retries: 0
+    sign_in_url: https://portal.example/login
+    error_body: { fields: { error: string } }
+    auth:
+      session:
+        login:
+          post: /login
+          form: { user: "{{ caller.id }}", password: "{{ env.PORTAL_PASSWORD }}" }
+          returns: { fields: { csrf: string } }
+        send:
+          headers: { X-Csrf: "{{ login.csrf }}" }
+        expired:
+          - { status: 401 }
+          - { when: body.error == 'expired' }
+  billing:
+    url: "{{ env.BILLING_URL }}"
+    retries: 0
+    auth:
+      oauth2:
+        token_url: "{{ env.BILLING_URL }}/token"
+        client_id: facade
+        client_secret: "{{ env.BILLING_SECRET }}"
+        scope: invoices.read
+
+types:
+  Item: { fields: { id: integer } }
+  Named: { fields: { name: string } }
+
+tools:
+  get_profile:
+    description: The caller's name in the portal.
+    effect: read
+    calls:
+      profile: { upstream: portal, get: /profile, returns: Named }
+    output:
+      name: profile.name
+
+  rename:
+    description: Change the caller's name in the portal.
+    effect: write
+    input:
+      name: { type: string, description: The new name. }
+    calls:
+      saved: { upstream: portal, put: /profile, json: { name: "{{ name }}" } }
+    output:
+      name: name
+
+  get_payer:
+    description: Who pays the invoices.
+    effect: read
+    calls:
+      payer: { upstream: billing, get: /payer, returns: Named }
+    output:
+      name: payer.name
+
+  list_linked:
+    description: Even ids, two at a time.
+    effect: read
+    calls:
+      found:
+        upstream: erp
+        get: /linked
+        returns: list<Item>
+        outcomes: [{ status: 404, is: absent }]
+        pages: { by: link }
+    output:
+      ids: { each: found, as: item, where: item.id % 2 == 0, limit: 2, value: item.id }
+
+  list_sorted:
+    description: The highest ids first, two at a time.
+    effect: read
+    calls:
+      found:
+        upstream: erp
+        post: /search
+        safe: true
+        json: { page: 0, size: 2 }
+        returns: { fields: { rows: list<Item>, count: integer } }
+        pages: { items: body.rows, by: number, param: page, total: body.count }
+    output:
+      ids: { each: found, as: item, sort: item.id, descending: true, limit: 2, value: item.id }
+
+  wait_for_job:
+    description: Wait briefly for the job to end.
+    effect: read
+    calls:
+      job:
+        upstream: erp
+        get: /job
+        returns: { fields: { state: string } }
+        poll: { until: body.state != 'running', every: 20ms, for: 2s }
+    output:
+      state: job.state
+
+  get_country:
+    description: A country's name, and its tax office if that answers in time.
+    effect: read
+    timeout: 2s
+    input:
+      code: { type: string, description: The country's code. }
+    calls:
+      country: { upstream: erp, get: "/countries/{{ code }}", returns: Named, cache: 10m }
+      office: { upstream: erp, get: "/offices/{{ code }}", returns: Named, on_failure: partial }
+    output:
+      name: country.name
+      office: office.name
