@@ -90,7 +90,11 @@ impl<'a> Exchange<'a> {
                     continue;
                 }
                 if reply.received.status != StatusCode::UNAUTHORIZED {
-                    return Err(self.site.authority.refusal(self.cx, "the session has expired again after a new login").into());
+                    return Err(self
+                        .site
+                        .authority
+                        .refusal(self.cx, "the session has expired again after a new login")
+                        .into());
                 }
             }
             match self.redirect(&request, &reply) {
