@@ -11,7 +11,24 @@ Json = dict[str, Any]
 
 ORDERS, CUSTOMERS, LIST_LENGTH, EVENTS = 64, 4, 1000, 20
 STATUS = {10: "new", 20: "packing", 21: "packing", 30: "shipped", 40: "delivered", 99: "unknown"}
-WORDS = "pallet steel blue north carton urgent fragile dock gate spare valve cable Müller invoice retail depot".split()
+WORDS = [
+    "pallet",
+    "steel",
+    "blue",
+    "north",
+    "carton",
+    "urgent",
+    "fragile",
+    "dock",
+    "gate",
+    "spare",
+    "valve",
+    "cable",
+    "Müller",
+    "invoice",
+    "retail",
+    "depot",
+]
 CITIES = ["Leeds", "Köln", "Lyon", "Казань", "Porto", "Gdańsk"]
 
 
