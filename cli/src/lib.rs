@@ -12,6 +12,7 @@ pub mod mock;
 mod parallel;
 mod play;
 mod progress;
+mod probe;
 mod record;
 pub mod report;
 pub mod trace;

@@ -14,6 +14,7 @@ mod diff;
 mod journal;
 mod lsp;
 mod expand;
+mod probe;
 mod run;
 mod schema;
 mod test;
@@ -45,6 +46,7 @@ commands! {
     Expand expand,
     Contract contract,
     Diff diff,
+    Probe probe,
     Journal journal,
     Schema schema,
     Clean clean,

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::{Code, Error, Result};
+use crate::read::note_failure;
 
 /// Why an operation has no result. It never holds a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +21,9 @@ impl Fault {
 
     #[cold]
     fn of_reply(self, expression: &str) -> Error {
-        Error::upstream(format_args!("`{expression}`: {}", self.0))
+        let cause = format!("`{expression}`: {}", self.0);
+        note_failure(&cause);
+        Error::upstream(cause)
     }
 
     #[cold]

@@ -46,7 +46,7 @@ impl<T: Readable> Readable for Vec<T> {
             if items.len() == items.capacity() {
                 items.reserve_exact(room_after(items.len(), source));
             }
-            T::read(source, dialect).map(|item| items.push(item))
+            T::read_onto(&mut items, source, dialect)
         })?;
         Ok(items)
     }
@@ -56,7 +56,7 @@ impl<T: Readable> Readable for Vec<T> {
         if !source.repeats() || self.is_empty() {
             return refuse_repeat(source);
         }
-        T::read(source, dialect).map(|item| self.push(item))
+        T::read_onto(self, source, dialect)
     }
 
     fn missing(repeats: bool) -> Option<Self> {

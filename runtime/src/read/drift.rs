@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::source::{Misfit, Read, Reason};
+use super::source::{MISSING, Misfit, Read, Reason};
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 struct Observation {
@@ -23,19 +23,25 @@ struct Observation {
     seen: Seen,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "seen", rename_all = "snake_case")]
 pub(super) enum Seen {
     /// A record that could have had the key.
     Record,
     /// The key, with any value.
     Key,
+    /// A record that lacks a key that it needs.
+    Missing,
     Misfit {
         expected: &'static str,
         found: &'static str,
     },
     /// A code that fell to `otherwise`.
     UnknownCode,
+    /// A reply that is not in its format, or an expression that fails on it.
+    Failure {
+        cause: String,
+    },
 }
 
 static FILE: LazyLock<Option<File>> =
@@ -56,10 +62,10 @@ pub(super) fn watch(read: &mut dyn FnMut() -> Read<()>) -> Read<()> {
     WATCHING.set(true);
     let result = read();
     WATCHING.set(false);
-    if let Err(stop) = &result
-        && let Reason::Misfit(misfit) = &*stop.0
-    {
-        note_misfit(misfit);
+    match result.as_ref().map_err(|stop| &*stop.0) {
+        Ok(()) => {}
+        Err(Reason::Misfit(misfit)) => note_misfit(misfit),
+        Err(Reason::Broken(cause)) => note(None, Seen::Failure { cause: cause.clone() }),
     }
     note_code(None);
     flush();
@@ -79,7 +85,8 @@ pub(super) fn note(field: Option<(&'static str, &'static str)>, seen: Seen) {
 
 #[cold]
 pub(super) fn note_misfit(misfit: &Misfit) {
-    note(misfit.field, Seen::Misfit { expected: misfit.expected, found: misfit.found });
+    let Misfit { expected, found, field, .. } = *misfit;
+    note(field, if found == MISSING { Seen::Missing } else { Seen::Misfit { expected, found } });
 }
 
 /// An enum does not know which field it is read for: that field calls [`note_code`] next.
@@ -98,6 +105,14 @@ pub(super) fn note_code(field: Option<(&'static str, &'static str)>) {
 pub(crate) fn note_unknown_code_of(enumeration: &'static str) {
     if FILE.is_some() {
         count(Observation { of: enumeration.rsplit("::").next(), key: None, seen: Seen::UnknownCode });
+        flush();
+    }
+}
+
+/// For an expression that fails on what a reply holds.
+pub(crate) fn note_failure(cause: &str) {
+    if FILE.is_some() {
+        note(None, Seen::Failure { cause: cause.to_owned() });
         flush();
     }
 }

@@ -85,7 +85,8 @@ impl Json<'_> {
 
 impl Source for Json<'_> {
     fn token(&mut self) -> Read<Token<'_>> {
-        let kind = match self.peek()? {
+        let peek = self.peek()?;
+        let kind = match peek {
             Peek::String => {
                 let text = self.parser.known_str().map_err(broken(self.start))?;
                 return Ok(Token { kind: Kind::Text, text });
@@ -97,7 +98,11 @@ impl Source for Json<'_> {
             _ => Kind::Number,
         };
         let from = self.position();
-        self.skip()?;
+        match kind {
+            Kind::Number => self.parser.known_number_bytes(peek).map(drop).map_err(broken(self.start))?,
+            Kind::Boolean => self.parser.known_bool(peek).map(drop).map_err(broken(self.start))?,
+            _ => self.skip()?,
+        }
         Ok(Token { kind, text: &self.text[from..self.position()] })
     }
 

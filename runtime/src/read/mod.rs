@@ -22,7 +22,7 @@ mod xml;
 pub(crate) use body::{Body, read_json};
 pub use body::{Format, read_bytes};
 pub use containers::Boxed;
-pub(crate) use drift::note_unknown_code_of;
+pub(crate) use drift::{note_failure, note_unknown_code_of};
 pub use record::{Field, Record, Shape, Slot};
 pub use scalars::{read_code, want_code};
 pub use source::{Readable, Source, Stop, Want};

@@ -2,7 +2,7 @@
 
 use super::drift::{self, Seen};
 use super::fault::Fault;
-use super::source::{FirstMisfit, Misfit, Read, Readable, Reason, Source, Stop, Want};
+use super::source::{FirstMisfit, MISSING, Misfit, Read, Readable, Reason, Source, Stop, Want};
 use crate::error::{Error, Result};
 use crate::value::Dialect;
 
@@ -183,6 +183,11 @@ impl<R: Record> Readable for R {
         Ok(record)
     }
 
+    /// Fills the record where it will stay: to move one whose fields were just written stalls the processor.
+    fn read_onto(list: &mut Vec<Self>, source: &mut dyn Source, dialect: &Dialect) -> Read<()> {
+        Members::read_record(source, R::SHAPE, list.push_mut(Self::default()), dialect)
+    }
+
     fn layout() -> Option<Layout> {
         let is_required = |index| Self::default().field(index).is_some_and(|slot| !slot.close(false));
         Some(Layout { shape: R::SHAPE, is_required })
@@ -197,13 +202,34 @@ pub struct Members<'a>(Target<'a>);
 
 enum Target<'a> {
     Record(Filling<'a>),
-    Map { key: String, insert: Insert<'a>, misfit: FirstMisfit },
+    Map(Entries<'a>),
+}
+
+struct Entries<'a> {
+    key: String,
+    insert: Insert<'a>,
+    misfit: FirstMisfit,
+}
+
+impl Entries<'_> {
+    #[inline(never)]
+    fn find(&mut self, key: &str) -> Option<usize> {
+        key.clone_into(&mut self.key);
+        Some(0)
+    }
+
+    #[inline(never)]
+    fn fill(&mut self, source: &mut dyn Source) -> Read<()> {
+        self.misfit.read(source, |source| (self.insert)(std::mem::take(&mut self.key), source))
+    }
 }
 
 struct Filling<'a> {
     shape: &'static Shape,
     slots: &'a mut dyn Slots,
     dialect: &'a Dialect,
+    /// No field has a dialect of its own, and drift is not counted.
+    is_simple: bool,
     filled: usize,
     has_own_key: bool,
     has_foreign_key: bool,
@@ -216,31 +242,31 @@ impl Members<'_> {
         slots: &mut dyn Slots,
         dialect: &Dialect,
     ) -> Read<()> {
-        let filling = Filling { shape, slots, dialect, filled: 0, has_own_key: false, has_foreign_key: false };
+        let is_simple = shape.dialects.is_empty() && !drift::is_watching();
+        let filling =
+            Filling { shape, slots, dialect, is_simple, filled: 0, has_own_key: false, has_foreign_key: false };
         Members(Target::Record(filling)).read(source)
     }
 
     pub(super) fn read_map(source: &mut dyn Source, insert: Insert<'_>) -> Read<()> {
-        Members(Target::Map { key: String::new(), insert, misfit: FirstMisfit::default() }).read(source)
+        Members(Target::Map(Entries { key: String::new(), insert, misfit: FirstMisfit::default() })).read(source)
     }
 
+    #[inline(always)]
     fn read(mut self, source: &mut dyn Source) -> Read<()> {
         source.members(&mut self)?;
         match self.0 {
             Target::Record(filling) => filling.finish(source),
-            Target::Map { misfit, .. } => misfit.finish(),
+            Target::Map(map) => map.misfit.finish(),
         }
     }
 
     /// None for a key that is not read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&mut self, wanted: &str) -> Option<usize> {
         match &mut self.0 {
             Target::Record(filling) => filling.find(wanted),
-            Target::Map { key, .. } => {
-                wanted.clone_into(key);
-                Some(0)
-            }
+            Target::Map(map) => map.find(wanted),
         }
     }
 
@@ -251,33 +277,52 @@ impl Members<'_> {
         filling.shape.keys.iter().position(|key| *key == wanted)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fill(&mut self, index: usize, source: &mut dyn Source) -> Read<()> {
         match &mut self.0 {
             Target::Record(filling) => filling.fill(index, source),
-            Target::Map { key, insert, misfit } => misfit.read(source, |source| insert(std::mem::take(key), source)),
+            Target::Map(map) => map.fill(source),
         }
     }
 }
 
 impl Filling<'_> {
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, wanted: &str) -> Option<usize> {
-        if self.shape.sieve & sieve_bit(wanted) != 0
-            && let Some(index) = self.shape.keys.iter().position(|key| *key == wanted)
-        {
+        if self.has_own_key && self.shape.sieve & sieve_bit(wanted) == 0 {
+            return None;
+        }
+        // Keys tend to come in the order of the type.
+        if self.shape.keys.get(self.filled) == Some(&wanted) {
             self.has_own_key = true;
-            return Some(index);
+            return Some(self.filled);
         }
-        if !self.has_own_key {
-            self.has_own_key = self.shape.unread.contains(&wanted);
-            self.has_foreign_key = true;
-        }
-        None
+        self.search(wanted)
     }
 
+    fn search(&mut self, wanted: &str) -> Option<usize> {
+        let index = self.shape.keys.iter().position(|key| *key == wanted);
+        self.has_own_key = self.has_own_key || index.is_some() || self.shape.unread.contains(&wanted);
+        self.has_foreign_key |= index.is_none();
+        index
+    }
+
+    #[inline(always)]
     fn fill(&mut self, index: usize, source: &mut dyn Source) -> Read<()> {
-        let Some(slot) = self.slots.slot(index) else { return source.skip() };
+        let filled = match self.slots.slot(index) {
+            Some(slot) if self.is_simple => slot.fill(source, self.dialect),
+            _ => self.fill_with_care(index, source),
+        };
+        match filled {
+            Ok(first) => self.filled += usize::from(first),
+            Err(stop) => self.fail(index, stop)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn fill_with_care(&mut self, index: usize, source: &mut dyn Source) -> Read<bool> {
+        let Some(slot) = self.slots.slot(index) else { return source.skip().map(|()| false) };
         let filled = match self.shape.dialects.iter().find(|(field, _)| *field == index) {
             Some((_, own)) => slot.fill(source, &own.within(self.dialect)),
             None => slot.fill(source, self.dialect),
@@ -286,16 +331,19 @@ impl Filling<'_> {
             drift::note(self.shape.field(index), Seen::Key);
             drift::note_code(self.shape.field(index));
         }
-        match filled {
-            Ok(first) => self.filled += usize::from(first),
-            Err(stop) => match *stop.0 {
-                Reason::Misfit(misfit) => slot.fail(self.shape.fault(index, misfit)),
-                Reason::Broken(_) => return Err(stop),
-            },
+        filled
+    }
+
+    #[cold]
+    fn fail(&mut self, index: usize, stop: Stop) -> Read<()> {
+        match (&*stop.0, self.slots.slot(index)) {
+            (Reason::Misfit(misfit), Some(slot)) => slot.fail(self.shape.fault(index, *misfit)),
+            _ => return Err(stop),
         }
         Ok(())
     }
 
+    #[inline]
     fn finish(self, source: &dyn Source) -> Read<()> {
         let Self { shape, slots, .. } = self;
         if self.has_foreign_key && !self.has_own_key && !(shape.keys.is_empty() && shape.unread.is_empty()) {
@@ -309,7 +357,7 @@ impl Filling<'_> {
                 if let Some(slot) = slots.slot(index)
                     && !slot.close(source.repeats())
                 {
-                    let (expected, found) = ("a value", "that it is missing");
+                    let (expected, found) = ("a value", MISSING);
                     slot.fail(shape.fault(index, Misfit { expected, found, field: None, place: source.place() }));
                 }
             }

@@ -34,9 +34,10 @@ fn unfit(token: Token<'_>) -> Found {
 
 #[inline]
 fn numeral<T>(token: Token<'_>, dialect: &Dialect, parse: impl Fn(&str) -> Option<T>) -> Result<T, Found> {
-    let value = match token.kind {
-        Kind::Number => parse(token.text),
-        _ => dialect.read_numeral(trimmed(token.text)).and_then(|plain| parse(&plain)),
+    let text = trimmed(token.text);
+    let value = match dialect.decimal_comma {
+        Some(true) if token.kind != Kind::Number => parse::from_decimal_comma(text).and_then(|plain| parse(&plain)),
+        _ => parse(text),
     };
     value.ok_or_else(|| unfit(token))
 }

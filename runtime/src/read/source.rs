@@ -8,6 +8,9 @@ use crate::value::Dialect;
 /// The deepest nesting of a reply.
 pub(super) const MAX_DEPTH: usize = 200;
 
+/// What is found of a key that is not there.
+pub(super) const MISSING: &str = "that it is missing";
+
 pub(super) type Read<T> = Result<T, Stop>;
 
 /// Reads one value from a source.
@@ -19,6 +22,12 @@ pub trait Readable: Clone + Send + Sync + 'static {
 
     /// Consumes the value at which `source` stands, even if it does not fit.
     fn read(source: &mut dyn Source, dialect: &Dialect) -> Result<Self, Stop>;
+
+    /// Reads the next item of `list`, which is of no use if that fails.
+    #[inline]
+    fn read_onto(list: &mut Vec<Self>, source: &mut dyn Source, dialect: &Dialect) -> Result<(), Stop> {
+        Self::read(source, dialect).map(|item| list.push(item))
+    }
 
     /// Reads another value for the same key.
     fn read_again(&mut self, source: &mut dyn Source, _: &Dialect) -> Result<(), Stop> {

@@ -4,8 +4,8 @@ use super::record::Members;
 use super::source::{Each, Kind, Place, Read, Source, Token, Want, refuse_as_record};
 use crate::value::Dialect;
 
-pub(super) struct Text<'a> {
-    pub text: &'a str,
+pub(super) struct Text<T> {
+    pub text: T,
     pub place: Place,
 }
 
@@ -20,17 +20,17 @@ pub(super) fn is_blank(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_whitespace())
 }
 
-impl Source for Text<'_> {
+impl<T: AsRef<str>> Source for Text<T> {
     fn token(&mut self) -> Read<Token<'_>> {
-        Ok(Token { kind: Kind::Text, text: self.text })
+        Ok(Token { kind: Kind::Text, text: self.text.as_ref() })
     }
 
     fn take_null(&mut self, want: Want, dialect: &Dialect) -> Read<bool> {
-        Ok(stands_for_none(self.text, want, dialect))
+        Ok(stands_for_none(self.text.as_ref(), want, dialect))
     }
 
     fn items(&mut self, _: Want, _: &Dialect, each: Each<'_>) -> Read<()> {
-        if self.text.is_empty() { Ok(()) } else { each(self) }
+        if self.text.as_ref().is_empty() { Ok(()) } else { each(self) }
     }
 
     fn members(&mut self, _: &mut Members<'_>) -> Read<()> {

@@ -65,16 +65,11 @@ impl Dialect {
         self.nulls.is_some_and(|nulls| nulls.contains(&text) || nulls.contains(&text.trim()))
     }
 
-    /// A number in this dialect, as JSON would spell it.
-    #[inline]
-    pub(crate) fn read_numeral<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
-        if self.decimal_comma == Some(true) { parse::from_decimal_comma(text) } else { Some(text.into()) }
-    }
-
     pub(crate) fn spell_numeral(&self, plain: String) -> String {
         if self.decimal_comma == Some(true) { plain.replace('.', ",") } else { plain }
     }
 
+    #[inline]
     pub(crate) fn read_boolean(&self, text: &str) -> Option<bool> {
         let Some(words) = self.booleans else { return parse::boolean(text) };
         let exact = words.iter().position(|word| *word == text);

@@ -21,7 +21,7 @@ pub use jiff::civil::Date;
 pub use pattern::Pattern;
 pub use records::{Entry, Excerpt, Limited, Window};
 pub use rust_decimal::Decimal;
-pub(crate) use sent::{Piece, refuse};
+pub(crate) use sent::refuse;
 pub use sent::{Sent, ToSent, argument, concatenate, delimited, digits, fill, list, object, say, sent, template, text};
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Decimal;
 
 /// Also from `42.0` and `1e3`, which are whole.
-#[inline]
+#[inline(always)]
 pub(crate) fn integer(text: &str) -> Option<i64> {
     text.parse().ok().or_else(|| whole(decimal(text)?))
 }
@@ -19,10 +19,16 @@ pub(crate) fn number(text: &str) -> Option<f64> {
 }
 
 /// Keeps the scale as written. None if the value has more digits than a decimal holds.
+#[inline]
 pub(crate) fn decimal(text: &str) -> Option<Decimal> {
     if text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+')) {
-        return positional(text);
+        positional(text)
+    } else {
+        scientific(text)
     }
+}
+
+fn scientific(text: &str) -> Option<Decimal> {
     // The library would read `1_000`, and round the digits before an exponent.
     let (digits, exponent) = text.split_once(['e', 'E']).filter(|_| !text.contains('_'))?;
     let digits = positional(digits)?;
@@ -31,6 +37,7 @@ pub(crate) fn decimal(text: &str) -> Option<Decimal> {
     Decimal::try_from_i128_with_scale(digits.mantissa().checked_mul(shift)?, u32::try_from(scale.max(0)).ok()?).ok()
 }
 
+#[inline]
 fn positional(text: &str) -> Option<Decimal> {
     // The library recurses once for each digit.
     const LONGEST: usize = 200;
@@ -41,9 +48,13 @@ fn positional(text: &str) -> Option<Decimal> {
     Decimal::from_str_exact(text).ok().or_else(unpadded)
 }
 
+#[inline]
 pub(crate) fn boolean(text: &str) -> Option<bool> {
-    let is = |word: &str, digit: &str| text == digit || text.eq_ignore_ascii_case(word);
-    if is("true", "1") { Some(true) } else { is("false", "0").then_some(false) }
+    match text {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => text.to_ascii_lowercase().parse().ok(),
+    }
 }
 
 /// `-1 200,50` as `-1200.50`. A point counts only as a mark between groups before a comma: `1.200` alone could be

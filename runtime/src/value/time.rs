@@ -24,9 +24,14 @@ enum Written {
     Local(DateTime),
 }
 
-/// Exactly `YYYY-MM-DD`.
+/// Exactly `YYYY-MM-DD`. The library's parser also takes other forms, and a time that it then drops.
+#[inline]
 pub(crate) fn iso_date(text: &str) -> Option<Date> {
-    (text.len() == 10 && text.as_bytes()[4] == b'-').then(|| text.parse().ok())?
+    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text.as_bytes() else { return None };
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
+    };
+    Date::new(i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?), pair(m1, m2)?, pair(d1, d2)?).ok()
 }
 
 /// RFC 3339.
@@ -34,7 +39,15 @@ pub(crate) fn iso_datetime(text: &str) -> Option<Timestamp> {
     read_datetime(text, None, None).ok()
 }
 
+#[inline]
 pub(crate) fn read_date(text: &str, format: Option<&str>, zone: Option<&str>) -> Result<Date, Reason> {
+    match iso_date(text) {
+        Some(date) if format.is_none() => Ok(date),
+        _ => read_other_date(text, format, zone),
+    }
+}
+
+fn read_other_date(text: &str, format: Option<&str>, zone: Option<&str>) -> Result<Date, Reason> {
     let date = match format {
         None => lenient_iso_date(text)?,
         Some(format @ ("epoch" | "epoch_ms" | "dotnet" | "rfc2822" | "%s")) => match read(text, Some(format))? {
@@ -113,9 +126,6 @@ pub(crate) fn time_zone(name: Option<&str>) -> Result<TimeZone, Reason> {
 
 /// Also a date with an offset, as XML Schema allows, or with the time of midnight, as many systems store one.
 fn lenient_iso_date(text: &str) -> Result<Date, Reason> {
-    if let Some(date) = iso_date(text) {
-        return Ok(date);
-    }
     if let Some((date, offset)) = text.split_at_checked(10)
         && (offset == "Z" || strtime::parse("%:z", offset).is_ok())
     {

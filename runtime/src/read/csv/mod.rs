@@ -89,8 +89,20 @@ impl Row<'_> {
     }
 
     #[inline]
-    fn cell(&self, column: usize) -> Text<'_> {
-        Text { text: self.cells.get(column).unwrap_or_default(), place: self.place() }
+    fn cell(&self, column: usize) -> Text<Cell<'_>> {
+        Text { text: Cell { row: self.cells, column }, place: self.place() }
+    }
+}
+
+struct Cell<'a> {
+    row: &'a StringRecord,
+    column: usize,
+}
+
+impl AsRef<str> for Cell<'_> {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        self.row.get(self.column).unwrap_or_default()
     }
 }
 
@@ -111,13 +123,18 @@ impl Source for Row<'_> {
 
     fn members(&mut self, members: &mut Members<'_>) -> Read<()> {
         if let Some(columns) = &self.header.columns {
-            return columns.iter().try_for_each(|&(key, column)| members.fill(key, &mut self.cell(column)));
+            let mut cell = self.cell(0);
+            for &(key, column) in columns {
+                cell.text.column = column;
+                members.fill(key, &mut cell)?;
+            }
+            return Ok(());
         }
         for (column, name) in self.header.names.iter().enumerate() {
             let mut cell = self.cell(column);
             if !is_blank(name) {
                 members.find(name.trim()).map_or(Ok(()), |key| members.fill(key, &mut cell))?;
-            } else if !is_blank(cell.text) {
+            } else if !is_blank(cell.text.as_ref()) {
                 return Err(Stop::broken(format_args!("column {} of the CSV has no name{}", column + 1, cell.place)));
             }
         }
