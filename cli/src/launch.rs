@@ -44,6 +44,11 @@ pub struct Launch {
 impl Launch {
     /// Compiles the spec, and starts the mock if it is wanted.
     pub fn new(loaded: &mut Loaded, options: &Options) -> Result<Self> {
+        Self::with_profile(loaded, options, Profile::Quick)
+    }
+
+    /// `--release` goes before `profile`.
+    pub fn with_profile(loaded: &mut Loaded, options: &Options, profile: Profile) -> Result<Self> {
         let chosen = options.caller.clone().or(std::env::var("FACADE_CALLER").ok());
         let (caller, variables, mocked) = if options.mock {
             let defaults = read_defaults(loaded)?;
@@ -62,7 +67,8 @@ impl Launch {
                 None,
             )
         };
-        let binary = compile::server(&loaded.spec, &loaded.file, Profile::release_if(options.release))?;
+        let binary =
+            compile::server(&loaded.spec, &loaded.file, if options.release { Profile::Release } else { profile })?;
         Ok(Self { caller: chosen.or(caller), binary, variables, mocked })
     }
 

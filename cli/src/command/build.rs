@@ -39,7 +39,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     let is_it =
         |source: &Path| source.canonicalize().is_ok_and(|source| path.canonicalize().is_ok_and(|p| p == source));
     ensure!(!loaded.sources.iter().any(|(_, source)| is_it(&source.path)), "{} is part of the spec", path.display());
-    let server = compile::server(&loaded.spec, &loaded.file, Profile::release_if(args.release))?;
+    let server =
+        compile::server(&loaded.spec, &loaded.file, if args.release { Profile::Release } else { Profile::Quick })?;
     install(&server, &path).with_context(|| format!("cannot write {}", path.display()))?;
     writeln!(out, "Wrote {}", path.display())?;
     Ok(Status::Fine)

@@ -24,15 +24,12 @@ pub struct Plan {
     pub common: Option<Crate>,
     pub groups: Vec<Crate>,
     pub main: Crate,
-    /// Of the runtime.
-    pub features: Vec<&'static str>,
 }
 
-const MAIN: &str = "
-#[global_allocator]
-static ALLOCATOR: facade_runtime::Allocator = facade_runtime::Allocator;
-fn main() -> std::process::ExitCode { facade_runtime::main(&SPEC) }
-";
+const MAIN: &str = "fn main() -> std::process::ExitCode { facade_runtime::main(&SPEC) }\n";
+const ALLOCATOR: &str = "#[global_allocator] static ALLOCATOR: facade_runtime::Allocator = facade_runtime::Allocator;";
+/// Naming the shared library makes rustc take the runtime from there.
+const SHARED_RUNTIME: &str = "extern crate facade_shared;";
 
 impl Crate {
     fn new(name: &str, needs: &[&Crate]) -> Self {
@@ -51,17 +48,17 @@ impl Crate {
     }
 }
 
-pub fn plan(spec: &Spec, profile: Profile) -> Result<Plan> {
+pub fn plan(spec: &Spec, functions: &str, profile: Profile) -> Plan {
     let generated = facade_codegen::generate(spec, Target::Server);
     let mut common = Crate::new("facade_common", &[]);
     common.include("common", &generated.common);
-    common.add(&functions_module(spec)?);
+    common.add(functions);
     let add_tool = |unit: &mut Crate, index: usize| {
         unit.include(&format!("tool_{}", digest([spec.tools[index].name.as_str()])), &generated.tools[index]);
     };
 
-    // A release is optimised as a whole in any case.
-    let (common, groups, mut main) = if spec.tools.len() <= TOOLS_IN_A_CRATE || profile == Profile::Release {
+    // A release is optimised as a whole in any case, and an instant server has one group.
+    let (common, groups, mut main) = if spec.tools.len() <= TOOLS_IN_A_CRATE || profile != Profile::Quick {
         (0..spec.tools.len()).for_each(|index| add_tool(&mut common, index));
         (None, Vec::new(), Crate { name: "facade_server".to_owned(), ..common })
     } else {
@@ -75,10 +72,12 @@ pub fn plan(spec: &Spec, profile: Profile) -> Result<Plan> {
     };
     main.include("spec", &generated.root);
     main.add(MAIN);
-    Ok(Plan { common, groups, main, features: facade_codegen::features(spec) })
+    main.add(if profile == Profile::Instant { SHARED_RUNTIME } else { ALLOCATOR });
+    Plan { common, groups, main }
 }
 
-fn functions_module(spec: &Spec) -> Result<String> {
+/// The line that brings in the `rust:` file, if the spec has functions.
+pub fn functions_module(spec: &Spec) -> Result<String> {
     match (&spec.rust, spec.functions.first()) {
         (_, None) => Ok(String::new()),
         (None, Some(function)) => bail!(

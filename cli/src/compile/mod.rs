@@ -27,28 +27,27 @@ use crate::progress::Progress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
-    /// Compiles soonest.
+    /// Compiles soonest, since it links the runtime as a shared library. It runs only while the cache has that.
+    Instant,
+    /// One file that stands alone.
     Quick,
     /// Runs fastest.
     Release,
 }
 
-impl Profile {
-    pub fn release_if(release: bool) -> Self {
-        if release { Self::Release } else { Self::Quick }
-    }
-}
-
 /// The path, in the cache, of a server for `spec`, which was read from `file`.
 pub fn server(spec: &Spec, file: &Path, profile: Profile) -> Result<PathBuf> {
-    let plan = crates::plan(spec, profile)?;
+    let functions = crates::functions_module(spec)?;
     let cache = Cache::open()?;
     let progress = Progress::default();
-    let runtime = Runtime::obtain(&cache, profile, &plan.features, &progress)?;
+    let mut runtime = Runtime::obtain(&cache, profile, &facade_codegen::features(spec), &progress)?;
+    let profile =
+        if profile == Profile::Instant && !runtime.share(&cache, &progress)? { Profile::Quick } else { profile };
+    let plan = crates::plan(spec, &functions, profile);
 
     // One workshop for each spec and shape of it keeps rustc's incremental state of use.
-    let first_tool = spec.tools.iter().map(|tool| tool.name.as_str()).min().unwrap_or_default();
-    let (file, shape) = (file.canonicalize()?, format!("{profile:?} {first_tool} {}", plan.groups.len()));
+    let part = spec.tools.first().filter(|_| profile == Profile::Instant).map(|tool| tool.name.as_str());
+    let (file, shape) = (file.canonicalize()?, format!("{profile:?} {part:?}"));
     let folder = cache.workshop(&digest([file.as_os_str().as_encoded_bytes(), shape.as_bytes()]));
     let workshop = Workshop { folder: &folder, runtime: &runtime, profile, progress: &progress };
     let kept = || Some(cache.server(&workshop.digest(&plan))).filter(|server| cache::touch(server));

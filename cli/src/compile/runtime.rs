@@ -55,6 +55,7 @@ pub struct Runtime {
     pub arguments: Vec<OsString>,
     /// Changes whenever the runtime or the compiler does.
     pub identity: String,
+    target: String,
 }
 
 /// A line of `cargo build --message-format=json`.
@@ -95,17 +96,17 @@ pub fn cargo() -> Command {
 impl Runtime {
     /// Starts cargo only if this runtime has not been built yet, or its files or its compiler are gone.
     pub fn obtain(cache: &Cache, profile: Profile, needed: &[&str], progress: &Progress) -> Result<Self> {
-        if let Some(path) = env::var_os("FACADE_PREBUILT").filter(|_| profile == Profile::Quick) {
+        if let Some(path) = env::var_os("FACADE_PREBUILT").filter(|_| profile != Profile::Release) {
             let text = fs::read_to_string(&path).map_err(Into::into);
             return text.and_then(|text| Self::from_messages(&text)).context("FACADE_PREBUILT names no built runtime");
         }
         // With all features, quick builds of all specs share one runtime. In a release, each costs minutes and size.
         let features: BTreeSet<_> = match profile {
-            Profile::Quick => ["default"].into(),
+            Profile::Instant | Profile::Quick => ["default"].into(),
             Profile::Release => needed.iter().copied().chain(["http", "auth", "otlp"]).collect(),
         };
         let folder = cache.runtime(&digest(files().flat_map(|(name, content)| [name.as_bytes(), content])));
-        let record = folder.join(format!("{profile:?}-{}.json", digest(&features)));
+        let record = folder.join(format!("{}.json", digest(&features)));
         let recorded = || {
             let text = fs::read_to_string(&record).ok()?;
             Self::from_messages(&text).ok().filter(|runtime| text.ends_with(&runtime.identity))
@@ -129,6 +130,42 @@ impl Runtime {
         Ok(runtime)
     }
 
+    /// Links the runtime once as a shared library, for servers to use: linking it anew is most of an edit's time.
+    /// False where that does not work: on Windows, for one, a library cannot have so many symbols.
+    pub fn share(&mut self, cache: &Cache, progress: &Progress) -> Result<bool> {
+        let sysroot = self.rustc.parent().and_then(Path::parent).unwrap_or(Path::new(""));
+        let standard = sysroot.join("lib/rustlib").join(&self.target).join("lib");
+        let is_shared = |name: &str| name.starts_with("libstd-") && name.ends_with(".so");
+        let mut standard_files = fs::read_dir(&standard).into_iter().flatten().flatten();
+        let has_static_libc = self.arguments.iter().any(|flag| flag.to_string_lossy().contains("+crt-static"));
+        if !self.target.ends_with("linux-gnu")
+            || has_static_libc
+            || !standard_files.any(|file| is_shared(&file.file_name().to_string_lossy()))
+        {
+            return Ok(false);
+        }
+        self.arguments.push("-Cprefer-dynamic".into());
+        let folder = cache.workshop(&self.identity);
+        let (library, lock) = (folder.join("libfacade_shared.so"), cache::lock(&folder, progress)?);
+        if !library.exists() {
+            progress.stage("Linking Facade's runtime, once for all specs");
+            cache::write(&folder.join("lib.rs"), format!("pub use {CRATE};").as_bytes())?;
+            fs::create_dir_all(folder.join("new"))?;
+            let mut rustc = Command::new(&self.rustc);
+            rustc.current_dir(&folder).args(["lib.rs", "--edition=2024", "--crate-name=facade_shared"]);
+            rustc.args(["--crate-type=dylib", "--out-dir=new", "-Cstrip=debuginfo"]).args(&self.arguments);
+            // With its symbols bound to itself, it loads in a fraction of the time.
+            let ended = rustc.arg("-Clink-arg=-Wl,-Bsymbolic").stdin(lock).output().context("cannot start rustc")?;
+            ensure!(ended.status.success(), "cannot link the runtime\n{}", String::from_utf8_lossy(&ended.stderr));
+            fs::rename(folder.join("new/libfacade_shared.so"), &library)?;
+        }
+        self.arguments.push(joined("--extern=facade_shared=", library));
+        for folder in [folder, standard] {
+            self.arguments.extend(["-Clink-arg=-Xlinker".into(), joined("-Clink-arg=-rpath=", folder)]);
+        }
+        Ok(true)
+    }
+
     fn from_messages(text: &str) -> Result<Self> {
         let messages = messages(text);
         let files = || messages.iter().filter(|message| message.executable.is_none()).flat_map(|m| &m.filenames);
@@ -150,7 +187,8 @@ impl Runtime {
         arguments.extend(folders.into_iter().map(|folder| joined("-Ldependency=", folder)));
         let native: BTreeSet<_> = messages.iter().flat_map(|message| &message.linked_paths).collect();
         arguments.extend(native.into_iter().map(|folder| joined("-L", folder)));
-        arguments.extend(setting("FACADE_TARGET").map(|target| joined("--target=", target)));
+        let target = setting("FACADE_TARGET").context("cargo did not report the runtime's target")?.to_owned();
+        arguments.push(joined("--target=", &target));
         arguments.extend(setting("FACADE_RUSTC_LINKER").map(|linker| joined("-Clinker=", linker)));
         let flags = setting("FACADE_CARGO_ENCODED_RUSTFLAGS").into_iter().flat_map(|flags| flags.split('\x1f'));
         arguments.extend(flags.map(OsString::from));
@@ -159,7 +197,7 @@ impl Runtime {
             let about = path.metadata()?;
             Ok(format!("{} {} {:?}", path.display(), about.len(), about.modified()?))
         };
-        Ok(Self { identity: digest([version(&library)?, version(&rustc)?]), rustc, arguments })
+        Ok(Self { identity: digest([version(&library)?, version(&rustc)?]), rustc, arguments, target })
     }
 }
 

@@ -78,7 +78,9 @@ impl Workshop<'_> {
 
     fn flags(&self) -> &'static [&'static str] {
         match self.profile {
-            Profile::Quick => &["-Cincremental=incremental", "-Cembed-bitcode=no", "-Cstrip=debuginfo"],
+            Profile::Instant | Profile::Quick => {
+                &["-Cincremental=incremental", "-Cembed-bitcode=no", "-Cstrip=debuginfo"]
+            }
             Profile::Release => &["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cstrip=debuginfo"],
         }
     }
