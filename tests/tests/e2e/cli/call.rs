@@ -1,0 +1,122 @@
+use std::fs::File;
+use std::process::Command;
+
+use facade_tests::{Client, Mock, Project, run};
+use serde_json::json;
+
+use super::desk;
+
+const TOKEN: &str = "a real $ecret token";
+
+/// The desk, with a mock that plays the real system, and that only `.env` names.
+fn live_desk() -> (Project, Mock) {
+    let ticket = "{ title: Ёж, cost: 2.50, team: office, owner: { phone: 555-0100 } }";
+    let system = Mock::with_routes(&format!("GET /api/tickets/7: {{ json: {ticket} }}")).unwrap();
+    let project = desk().with(".env", format!("# Local\nDESK_URL={}\nexport DESK_TOKEN='{TOKEN}'\n", system.url()));
+    (project, system)
+}
+
+#[test]
+fn a_mocked_call_needs_nothing_set_up_and_compiles_once() {
+    let project = desk();
+    let call = || project.facade(["call", ".", "get_ticket", "id=007", "--mock"]).succeeds();
+    assert_eq!(call().says("The ticket is about Принтер.").json()["cost"], "1.10");
+    call().omits("Compiling");
+}
+
+#[test]
+fn a_value_is_read_as_its_input_is_typed() {
+    let project = desk();
+    let echo = |words: &[&str]| project.facade(["call", "echo", "--mock"].iter().chain(words));
+    let answer = echo(&["text=010=a", "count=9007199254740995", "price=1.10", "tags=1", "tags=[b"]).succeeds().json();
+    assert_eq!(answer, json!({ "text": "010=a", "count": 9007199254740995_i64, "price": "1.10", "tags": ["1", "[b"] }));
+    assert_eq!(echo(&["text:=\"\"", "count=1", "price=1", "tags=[]"]).succeeds().json()["tags"], json!([]));
+    assert_eq!(echo(&["count=many"]).exits(1).says("count").json()["error"]["code"], "invalid_input");
+    echo(&["count=1", "count=2"]).exits(2).says("`count` is given twice");
+    project.facade(["call", "get_tiket", "id=1"]).exits(2).says("did you mean `get_ticket`?");
+    project.facade(["call"]).exits(2).says("the tools are get_ticket, echo, delete_ticket");
+}
+
+#[test]
+fn a_write_gets_a_key_and_is_asked_about() {
+    let project = desk().with("yes", "Y\n");
+    let delete = || project.command(["call", "delete_ticket", "id=7", "--mock"]);
+    let declined = run(&mut delete()).exits(1).says("Delete ticket 7? [y/N]").says("idempotency_key=");
+    assert_eq!(declined.json()["error"]["code"], "not_confirmed");
+    run(delete().stdin(File::open(project.path().join("yes")).unwrap())).succeeds();
+    run(delete().arg("--yes")).succeeds();
+    assert_eq!(run(delete().args(["--caller", r#"{"sub": "u"}"#])).exits(1).json()["error"]["code"], "forbidden");
+}
+
+#[test]
+fn variables_come_from_the_environment_and_then_from_dot_env() {
+    let (project, system) = live_desk();
+    let call = || project.command(["call", "get_ticket", "id=7"]);
+    run(&mut call()).succeeds();
+    run(call().env("DESK_TOKEN", "own")).succeeds();
+    run(call().arg("--mock")).succeeds().says("Принтер");
+    let sent: Vec<_> = system.exchanges().iter().flat_map(|it| it.request.header("authorization")).collect();
+    assert_eq!(sent, [format!("Bearer {TOKEN}"), "Bearer own".to_owned()]);
+
+    project.write(".env", "A=1\nDESK_TOKEN=two secret words\n");
+    run(&mut call()).exits(2).says(".env:2").omits("secret words");
+    project.write(".env", "");
+    run(&mut call()).exits(2).says("DESK_URL is not set").says("DESK_TOKEN is not set");
+}
+
+#[test]
+fn a_recorded_call_passes_as_a_scenario_and_holds_only_what_is_read() {
+    let (project, system) = live_desk();
+    std::fs::remove_file(project.path().join("scenarios.yaml")).unwrap();
+    let call = || project.facade(["call", "get_ticket", "id=7", "--trace", "--record"]).succeeds();
+    call().says("> GET /tickets/7").says("< 200").says(" ms)").says("555-0100").omits(TOKEN);
+    call().says("get_ticket-2.yaml");
+    let recorded = project.read("scenarios/get_ticket.yaml");
+    assert!(recorded.contains(r#"json: {"title":"Ёж","cost":2.50,"team":"office"}"#), "{recorded}");
+    assert!(![TOKEN, "555-0100", "read_at"].iter().any(|text| recorded.contains(text)), "{recorded}");
+    project.test().says("2 scenarios passed");
+    assert_eq!(system.exchanges().len(), 2);
+}
+
+#[test]
+fn the_printed_settings_start_a_server_and_hold_no_secret() {
+    let (project, _system) = live_desk();
+    let printed = project.facade(["run", "--print-config"]).succeeds().omits(TOKEN).json();
+    let entry = &printed["mcpServers"]["desk"];
+    let mut server = facade_tests::facade();
+    assert_eq!(server.get_program(), entry["command"].as_str().unwrap());
+    server.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+    server.envs(entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())));
+    project.build();
+    let client = Client::start(server).unwrap();
+    assert_eq!(client.tools().unwrap().len(), 3);
+    assert_eq!(client.call("get_ticket", json!({ "id": "7" })).unwrap().result()["subject"], "Ёж");
+}
+
+#[test]
+fn a_mocked_server_and_a_built_one_serve_the_same_tools() {
+    let project = desk();
+    let mut built = Command::new(project.build());
+    built.env_clear().envs([("DESK_URL", "http://127.0.0.1:9"), ("DESK_TOKEN", "t")]).env("HOME", project.path());
+    built.env("FACADE_CALLER", r#"{"sub": "u-1", "scope": "desk.write"}"#);
+    let mocked = Client::start(project.command(["run", "--mock"])).unwrap();
+    assert_eq!(mocked.tools().unwrap(), Client::start(built).unwrap().tools().unwrap());
+    assert_eq!(mocked.call("get_ticket", json!({ "id": "1" })).unwrap().result()["cost"], "1.10");
+    mocked.close();
+    project.facade(["build", "--out", "facade.yaml"]).exits(2).says("is part of the spec");
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_answers() {
+    let (clean, _system) = live_desk();
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for encode in [|text: &str| text.as_bytes().to_vec(), utf16] {
+        let project = Project::empty();
+        for (from, to) in [("facade.yaml", "facade.yml"), ("scenarios.yaml", "scenarios/Все.YML"), (".env", ".env")] {
+            let saved = format!("\u{FEFF}{}", clean.read(from).replace('\n', "\r\n"));
+            project.write(&format!("Мой проект/{to}"), encode(&saved));
+        }
+        project.facade(["test", "Мой проект"]).succeeds().says("3 scenarios passed");
+        assert_eq!(project.facade(["call", "Мой проект", "get_ticket", "id=7"]).succeeds().json()["subject"], "Ёж");
+    }
+}
