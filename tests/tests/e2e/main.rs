@@ -1,3 +1,5 @@
 //! End-to-end tests, as modules of one binary so that they are linked once.
 
+mod alerts;
 mod editor;
+mod server;
