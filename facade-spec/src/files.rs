@@ -50,6 +50,26 @@ impl<P: AsRef<Path>, T: AsRef<[u8]>> Files for Vec<(P, T)> {
     }
 }
 
+/// Some files held in memory, in place of those of another tree.
+pub struct Overlay<'a> {
+    pub over: &'a dyn Files,
+    pub under: &'a dyn Files,
+}
+
+impl Files for Overlay<'_> {
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        self.over.read(path, limit).or_else(|_| self.under.read(path, limit))
+    }
+
+    fn list(&self, folder: &Path) -> Option<Vec<String>> {
+        self.under.list(folder)
+    }
+
+    fn cache(&self) -> Option<&crate::document::Cache> {
+        self.under.cache()
+    }
+}
+
 /// The path that `file` means by `relative`, spelled one way, so that a file reached twice is known as one.
 pub fn beside(file: &Path, relative: impl AsRef<Path>) -> PathBuf {
     let mut path = PathBuf::new();

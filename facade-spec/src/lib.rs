@@ -6,8 +6,10 @@ pub mod contract;
 pub mod diagnostic;
 pub mod diff;
 pub mod document;
+pub mod draft;
 pub mod editor;
 pub mod files;
+pub mod impact;
 pub mod ir;
 pub mod lint;
 mod load;
@@ -61,9 +63,13 @@ impl Checked {
 /// assert!(checked.render(false).contains("facade.yaml:1:35"));
 /// ```
 pub fn check(files: &dyn Files, path: &Path) -> Checked {
+    check_with(files, path, &mut check::Documents::default())
+}
+
+fn check_with(files: &dyn Files, path: &Path, documents: &mut check::Documents) -> Checked {
     let Checked { mut sources, mut spec, mut diagnostics } = Checked::default();
     if let Some((root, declared)) = load::load(files, &files::spec_file(files, path), &mut sources, &mut diagnostics) {
-        spec = check::check(&root, &declared, &mut sources, &mut diagnostics);
+        spec = check::check(&root, &declared, files, documents, &mut sources, &mut diagnostics);
     }
     diagnostic::tidy(&mut diagnostics);
     Checked { sources, spec, diagnostics }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use crate::{Result, Status};
 
+mod add;
 mod build;
 mod call;
 mod check;
@@ -12,9 +13,11 @@ mod completions;
 mod contract;
 mod diff;
 mod expand;
+mod impact;
 mod journal;
 mod lsp;
 mod probe;
+mod new;
 mod run;
 mod schema;
 mod test;
@@ -38,6 +41,8 @@ macro_rules! commands {
 }
 
 commands! {
+    New new,
+    Add add,
     Check check,
     Call call,
     Run run,
@@ -47,6 +52,7 @@ commands! {
     Contract contract,
     Diff diff,
     Probe probe,
+    Impact impact,
     Journal journal,
     Schema schema,
     Clean clean,

@@ -81,13 +81,17 @@ impl<'a> Checker<'a> {
         usual_returns: Option<Declared>,
     ) -> Exchange {
         self.refuse_misplaced(syntax, role);
-        let request = self.request(syntax, upstream);
+        let mut request = self.request(syntax, upstream);
+        let described = upstream.map(|_| self.by_document(&mut request, syntax, role)).unwrap_or_default();
         let format = syntax.format.map_or(Format::Json, |format| *format);
         let returns = match &syntax.returns {
             Some(returns) => self.declared_type(Some(returns), name, Usage::Reply),
             None if syntax.unread.contains(&"returns") || upstream.is_none() => Declared::default(),
             None => {
-                usual_returns.unwrap_or_else(|| if format == Format::Text { Type::String } else { Type::Opaque }.into())
+                // A recovery that picks from its reply has a reply of its own.
+                let (documented, is_own) = (described.returns, syntax.found.is_some());
+                let known = if is_own { documented.or(usual_returns) } else { usual_returns.or(documented) };
+                known.unwrap_or_else(|| if format == Format::Text { Type::String } else { Type::Opaque }.into())
             }
         };
         self.check_format(syntax, &returns);
@@ -110,7 +114,10 @@ impl<'a> Checker<'a> {
                 .any(|key| *key == "error_body");
             types.extend(unread.then_some(Type::Invalid));
             types.extend(syntax.xmlrpc.as_ref().map(|xmlrpc| self.xmlrpc_fault(xmlrpc.span)));
+            // A failure's fields show even where a success is a list.
+            let at = types.len() + usize::from(matches!(returns.ty, Type::Record(_)));
             types.push(returns.ty.clone());
+            types.splice(at..at, described.failure);
             lenient = self.lenient(&types.iter().collect::<Vec<_>>());
         } else if let Some(error_body) = &syntax.error_body {
             self.declared_type(Some(error_body), "ErrorBody", Usage::Reply);

@@ -221,10 +221,12 @@ impl Checker<'_> {
 
     fn record_field(&mut self, base: Typed, id: RecordId, name: &Text, span: Span) -> Attempt {
         self.offer_fields(name, id);
+        self.note_field(id, name);
         let record = &self.spec.types[id];
         let Some(field) = record.field(name) else {
-            let fault =
+            let mut fault =
                 Diagnostic::new(Code::UnknownField, name.span, format!("`{}` has no field `{name}`", record.name));
+            fault.related.extend(self.documented_at(id).map(|span| (span, "its fields in the API document".into())));
             return Err(fault.suggest(name, record.fields.iter().map(|field| field.name.as_str())));
         };
         let (declared, kind, mut traits) = (field.declared.clone(), record.kind, base.traits);

@@ -6,9 +6,11 @@ mod call;
 mod choices;
 mod coerce;
 mod dialect;
+mod document;
 mod enums;
 mod expr;
 mod filters;
+mod fit;
 mod lenient;
 mod narrowing;
 mod operators;
@@ -28,6 +30,7 @@ mod values;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub(crate) use document::{Documents, outline};
 pub use filters::{FILTERS, FUNCTIONS, Signature, TESTS};
 use indexmap::IndexMap;
 use scope::Scope;
@@ -36,7 +39,7 @@ use types::{Resolved, Usage};
 
 use crate::ast::{self, Root};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::files::beside;
+use crate::files::{Files, beside};
 use crate::ir::{Function, Spec, ToolBody, VariableId, VariableKind};
 use crate::load::Declarations;
 use crate::section::{TextOr, entries};
@@ -47,6 +50,8 @@ use crate::types::{Declared, Field, Type};
 type Attempt<T = typed::Typed> = Result<T, Diagnostic>;
 
 pub(crate) struct Checker<'a> {
+    files: &'a dyn Files,
+    documents: &'a mut Documents,
     sources: &'a mut Sources,
     declared: &'a Declarations,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -66,10 +71,14 @@ pub(crate) struct Checker<'a> {
 pub(crate) fn check<'a>(
     root: &'a Root,
     declared: &'a Declarations,
+    files: &'a dyn Files,
+    documents: &'a mut Documents,
     sources: &'a mut Sources,
     diagnostics: &'a mut Vec<Diagnostic>,
 ) -> Spec {
     let mut checker = Checker {
+        files,
+        documents,
         sources,
         declared,
         diagnostics,
@@ -88,11 +97,14 @@ pub(crate) fn check<'a>(
     checker.upstreams();
     for (name, tool) in declared.tools.values() {
         if let Some(tool) = tool {
+            let before = checker.diagnostics.len();
             checker.tool(name, tool);
+            checker.documents.uses.iter_mut().for_each(|uses| uses.end_tool(name, &checker.diagnostics[before..]));
         }
     }
     checker.distinct_tool_names();
     checker.remaining_types();
+    checker.drop_unread_replies();
     checker.spec
 }
 

@@ -51,9 +51,7 @@ impl<'a> Checker<'a> {
     }
 
     fn fixed_settings(&mut self, syntax: &'a ast::Upstream, upstream: &mut Upstream) {
-        if let Some(document) = &syntax.openapi {
-            self.report(Diagnostic::new(Code::UnknownKey, document.span, "`openapi` is not built yet"));
-        }
+        self.open_document(&upstream.name, syntax.openapi.as_ref());
         if let Some(url) = &syntax.url.0 {
             upstream.url = self.url(url);
         }

@@ -40,6 +40,8 @@ codes! {
         BadDocument "bad-document" "An API document, a WSDL or a sample cannot be read, or has a broken reference in an operation in use.",
         UnknownOperation "unknown-operation" "The API document has no operation with this method and path.",
         BadRequest "bad-request" "A parameter, a body or a reply's format is not as the API document says.",
+        NotDrafted "not-drafted" "`facade add` cannot draft a tool from this operation, or into this file.",
+        Broken "broken" "With the new version of the legacy API, a call would fail.",
         UnknownKey "unknown-key" "A mapping has a key that means nothing there.",
         RepeatedName "repeated-name" "A key, a name or a legacy code is given twice.",
         MissingKey "missing-key" "A key that is needed is not there.",
@@ -68,6 +70,8 @@ codes! {
         BrokenPromise "broken-promise" "In `facade test --faults`, a failure or a hostile value breaks one of Facade's promises.",
     }
     Warning {
+        Deprecated "deprecated" "The API document marks an operation, a parameter or a field in use as deprecated.",
+        Changed "changed" "With the new version of the legacy API, a tool would mean something else.",
         ConfusableTools "confusable-tools" "Two tools have names or descriptions that say the same, so an agent may call the wrong one.",
         SensitiveOutput "sensitive-output" "An output, or the legacy field behind it, looks secret, personal or internal.",
         UnboundedList "unbounded-list" "A list in the output is as long as the legacy system makes it, and may fill an agent's context.",

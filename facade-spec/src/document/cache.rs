@@ -17,6 +17,32 @@ const LIMITS: Limits = Limits { depth: 256, nodes: 20_000_000, text_bytes: 2 * L
 #[derive(Default)]
 pub struct Cache(Mutex<HashMap<PathBuf, (Arc<str>, Node)>>);
 
+/// A tree of files with a [`Cache`].
+pub struct Caching<F> {
+    files: F,
+    cache: Cache,
+}
+
+impl<F> Caching<F> {
+    pub fn new(files: F) -> Self {
+        Self { files, cache: Cache::default() }
+    }
+}
+
+impl<F: Files> Files for Caching<F> {
+    fn read(&self, path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
+        self.files.read(path, limit)
+    }
+
+    fn list(&self, folder: &Path) -> Option<Vec<String>> {
+        self.files.list(folder)
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        Some(&self.cache)
+    }
+}
+
 pub(super) fn parse(files: &dyn Files, sources: &mut Sources, path: &Path, named_at: Option<Span>) -> Result<Node> {
     let file = match sources.find(path) {
         Some(file) => file,

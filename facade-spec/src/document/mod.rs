@@ -1,4 +1,5 @@
-//! API documents: Swagger 2.0 and OpenAPI 3.0 to 3.2, in JSON or YAML, in one file or many.
+//! What a legacy API says of itself: API documents (Swagger 2.0 and OpenAPI 3.0 to 3.2, in JSON or YAML, in one
+//! file or many), WSDLs, and sample replies.
 //!
 //! Opening a document only parses its first file. An operation, and the files and schemas that it refers to, are
 //! read when they are asked for, so that a flaw elsewhere does no harm.
@@ -11,17 +12,27 @@ mod reference;
 mod reply;
 mod resolve;
 mod route;
+mod sample;
 mod schema;
+mod supplied;
+mod uses;
+mod wsdl;
+pub(crate) mod xml;
+mod xsd;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use cache::Cache;
+pub use cache::{Cache, Caching};
+pub use uses::{Member, ToolUses, Use, Uses};
 pub use media::Media;
 pub use operation::{Content, Location, Operation, Parameter, Style};
 pub use reply::ReplyTypes;
 pub use route::{HOLE, Route, template_parts};
+pub use sample::Sample;
+pub use supplied::is_supplied;
+pub use wsdl::{SoapOperation, Wsdl};
 pub use schema::{Kind, Object, ObjectId, Objects, Property, Schema, Xml};
 
 use crate::diagnostic::{Code, Diagnostic};
@@ -90,6 +101,15 @@ impl Document {
     /// Whether `file` is one of the document's files.
     pub fn holds(&self, file: FileId) -> bool {
         self.trees.contains_key(&file)
+    }
+
+    /// Whether none of its references names another file.
+    pub fn is_one_file(&self) -> bool {
+        fn stays_inside(node: &Node) -> bool {
+            let inner = entries(Some(node)).iter().map(|(_, value)| value).chain(items(Some(node)));
+            text(node, "$ref").is_none_or(|reference| reference.starts_with('#')) && inner.into_iter().all(stays_inside)
+        }
+        stays_inside(&self.root)
     }
 
     /// The ways to sign in, by their names.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Kind, ObjectId, Objects, Property, Schema};
 use crate::ir::Format;
-use crate::source::Text;
+use crate::source::{Span, Text};
 use crate::types::{Declared, Field, Record, RecordId, RecordKind, Type, Types};
 
 /// The records made so far for the objects of one document.
@@ -13,6 +13,8 @@ pub struct ReplyTypes {
     /// An object has other keys in XML, and so another record.
     records: HashMap<(ObjectId, bool), RecordId>,
     unfilled: Vec<(ObjectId, RecordId)>,
+    /// By the place of a field's name.
+    formats: HashMap<Span, Text>,
 }
 
 impl ReplyTypes {
@@ -34,6 +36,11 @@ impl ReplyTypes {
         declared
     }
 
+    /// The `format` of a field or of its items, such as `int64`.
+    pub fn format_of(&self, field: &Field) -> Option<&str> {
+        self.formats.get(&field.name.span).map(Text::as_str)
+    }
+
     fn field(&mut self, types: &mut Types, property: &Property, xml: bool) -> Field {
         let Property { name, schema, .. } = property;
         let own_name = schema.xml.name.as_ref().filter(|_| xml).unwrap_or(name);
@@ -47,6 +54,8 @@ impl ReplyTypes {
             _ if xml && schema.xml.attribute => (format!("@{own_name}"), self.value(types, schema, xml)),
             _ => (own_name.to_string(), self.value(types, schema, xml)),
         };
+        let innermost = if let Kind::List(item) = &schema.kind { item } else { schema };
+        self.formats.extend(innermost.format.clone().map(|format| (name.span, format)));
         if property.may_be_none() {
             declared.ty = declared.ty.optional();
         }

@@ -125,6 +125,7 @@ fn arguments<'a>(template: &'a str, path: &'a str) -> Option<Vec<(&'a str, &'a s
         // From the right, so that in `a.b.json` the last dot starts `.{format}`.
         let decoded = |fixed| percent_decode_str(fixed).decode_utf8_lossy();
         let mut parts: Vec<_> = template_parts(pattern).collect();
+        let first = found.len();
         let mut rest = segment.strip_suffix(&*decoded(parts.pop()?.0))?;
         while let Some((fixed, Some(name))) = parts.pop() {
             let fixed = decoded(fixed);
@@ -134,7 +135,7 @@ fn arguments<'a>(template: &'a str, path: &'a str) -> Option<Vec<(&'a str, &'a s
             } else {
                 rest[..last].rfind(&*fixed)
             }?;
-            found.push((name, &rest[at + fixed.len()..]));
+            found.insert(first, (name, &rest[at + fixed.len()..]));
             rest = &rest[..at];
         }
         if !rest.is_empty() {

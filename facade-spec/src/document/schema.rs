@@ -143,6 +143,17 @@ impl Objects {
         ObjectId(self.0.len() - 1)
     }
 
+    /// Makes a string of each `datetime`.
+    pub fn read_times_as_text(&mut self) {
+        for property in self.0.iter_mut().flat_map(|object| &mut object.properties) {
+            let schema = &mut property.schema;
+            let kind = if let Kind::List(item) = &mut schema.kind { &mut item.kind } else { &mut schema.kind };
+            if matches!(kind, Kind::Plain(Type::DateTime)) {
+                *kind = Kind::Plain(Type::String);
+            }
+        }
+    }
+
     /// The id that the next object will get.
     pub(super) fn next_id(&self) -> ObjectId {
         ObjectId(self.0.len())

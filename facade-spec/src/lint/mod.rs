@@ -7,6 +7,8 @@ mod tools;
 mod unused;
 mod words;
 
+pub(crate) use outputs::sensitivity;
+
 use std::fmt;
 
 use serde::Serialize;

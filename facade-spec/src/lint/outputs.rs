@@ -33,9 +33,15 @@ fn legacy_content<'a>(output: &'a TracedOutput) -> impl Iterator<Item = &'a Orig
     output.behind.content().filter(|origin| origin.call().is_some())
 }
 
-fn sensitive(spec: &Spec, output: &TracedOutput) -> Option<Diagnostic> {
+/// `secret`, `personal` or `internal`, if a name looks so.
+pub(crate) fn sensitivity(name: &str) -> Option<&'static str> {
     // Whether there is a password, or when it expires, is not the password.
     const ABOUT_IT: &str = "at, count, type, kind, name, used, expires, expiry, length";
+    let words = Some(Words::of(name)).filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
+    SENSITIVE.iter().find(|(_, phrases)| words.has(phrases)).map(|(kind, _)| *kind)
+}
+
+fn sensitive(spec: &Spec, output: &TracedOutput) -> Option<Diagnostic> {
     if !matches!(output.declared.ty.present(), Type::String | Type::Integer | Type::Number | Type::Decimal | Type::Date)
     {
         return None;
@@ -44,11 +50,8 @@ fn sensitive(spec: &Spec, output: &TracedOutput) -> Option<Diagnostic> {
     let fields = legacy_content(output).flat_map(|origin| origin.path.iter().map(move |step| (step, origin)));
     let fields =
         fields.filter_map(|(step, origin)| if let Step::Field(name) = step { Some((&**name, origin)) } else { None });
-    let (kind, origin) = fields.chain([(output.name.as_str(), origin)]).find_map(|(name, origin)| {
-        let words = Some(Words::of(name))
-            .filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
-        SENSITIVE.iter().find(|(_, phrases)| words.has(phrases)).map(|(kind, _)| (kind, origin))
-    })?;
+    let mut names = fields.chain([(output.name.as_str(), origin)]);
+    let (kind, origin) = names.find_map(|(name, origin)| Some((sensitivity(name)?, origin)))?;
     let message = format!("the output `{}`, from `{}`, looks {kind}", output.path, origin.show(spec));
     let hint = "leave it out, or say why agents may see it: `# allow(sensitive-output): the reason`";
     Some(Diagnostic::new(Code::SensitiveOutput, output.name.span, message).hint(hint))

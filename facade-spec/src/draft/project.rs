@@ -1,0 +1,228 @@
+//! The spec and the scenario of a new project.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use super::block::{Block, Value, bare};
+use super::names::{brief, snake};
+use super::{Drafted, Wish, add};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::document::{Document, text, template_parts};
+use crate::files::{Files, Overlay, beside};
+use crate::ir::{Mode, Part, Spec, Tool};
+use crate::provenance::{Provenance, Root, Step};
+use crate::types::{Declared, Type};
+use crate::yaml::Node;
+use crate::{Checked, Sources};
+
+/// So many operations are tried for the first tool.
+const MOST_TRIED: usize = 12;
+
+const FIRST_TOOL: &str = r#"
+types:
+  Item:
+    fields:
+      ITEM_NO: string
+      DESCR: string
+      QTY_ON_HAND: integer
+
+tools:
+  get_item:
+    description: The name of one item, and whether it is in stock.
+    effect: read
+    input:
+      item_id: { type: string, description: The item's number., examples: [A-100] }
+    calls:
+      item:
+        get: /items/{{ item_id }}
+        returns: Item
+        outcomes:
+          - { status: 404, is: not_found, message: "There is no item {{ item_id }}." }
+    output:
+      item_id: item.ITEM_NO
+      name: item.DESCR
+      in_stock: item.QTY_ON_HAND > 0
+"#;
+
+const FIRST_SCENARIOS: &str = r#"defaults:
+  upstream:
+    GET /items/A-100: { json: { ITEM_NO: A-100, DESCR: Desk lamp, QTY_ON_HAND: 3, UNIT_COST: 17.25 } }
+    GET /items/*: { status: 404 }
+  never: ["17.25"]
+
+scenarios:
+  - name: An item in stock, without its cost
+    steps:
+      - call: get_item
+        with: { item_id: A-100 }
+        result: { item_id: A-100, name: Desk lamp, in_stock: true }
+
+  - name: An item that does not exist
+    steps:
+      - call: get_item
+        with: { item_id: Z-9 }
+        error: { code: not_found }
+"#;
+
+/// What a project starts from.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    /// Where its `facade.yaml` will be.
+    pub spec: &'a Path,
+    pub name: &'a str,
+    /// An API document, as the spec is to name it.
+    pub document: Option<&'a str>,
+    /// The JSON Schema for editors, as the spec is to name it.
+    pub schema: &'a str,
+}
+
+/// `facade.yaml` with one tool, and `scenarios.yaml` to test it.
+pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>> {
+    let mut sources = Sources::default();
+    let opened = start.document.map(|path| Document::open(files, &mut sources, &beside(start.spec, path), None));
+    let mut document = match opened.transpose() {
+        Ok(document) => document,
+        Err(fault) => return Err(Checked { sources, diagnostics: vec![fault], ..Checked::default() }.into()),
+    };
+    let heading = heading(start, document.as_ref());
+    let with_scenarios = |mut drafted: Drafted, scenarios: String| {
+        drafted.files.push((beside(start.spec, "scenarios.yaml"), scenarios.into_bytes()));
+        drafted
+    };
+    let as_it_is = |text: String, tool: &str| {
+        let spec: Vec<(PathBuf, Vec<u8>)> = vec![(start.spec.to_owned(), text.into_bytes())];
+        let checked = crate::check(&Overlay { over: &spec, under: files }, start.spec);
+        if checked.valid().is_some() { Ok(Drafted { tool: tool.into(), files: spec, checked }) } else { Err(Box::new(checked)) }
+    };
+    let Some(document) = &mut document else {
+        return Ok(with_scenarios(as_it_is(heading + FIRST_TOOL, "get_item")?, FIRST_SCENARIOS.into()));
+    };
+    let mut routes = document.reader(files, &mut sources).routes();
+    if routes.is_empty() {
+        let fault = Diagnostic::new(Code::BadDocument, document.root.span, "the API document has no operations");
+        return Err(Checked { sources, diagnostics: vec![fault], ..Checked::default() }.into());
+    }
+    routes.retain(|route| route.method.as_str() == "get");
+    routes.sort_by_key(|route| (template_parts(&route.path).count().max(2), route.path.matches('/').count().max(2)));
+    let empty = vec![(start.spec.to_owned(), heading.clone().into_bytes())];
+    let mut candidates = Vec::new();
+    for route in routes.iter().take(MOST_TRIED) {
+        let wish = Wish { operation: &route.to_string(), ..Wish::default() };
+        let Ok(drafted) = add(&Overlay { over: &empty, under: files }, start.spec, wish) else { continue };
+        let Some((scenarios, shows_data)) = scenarios(&drafted.checked.spec, &drafted.checked.spec.tools[0]) else { continue };
+        candidates.push(with_scenarios(drafted, scenarios));
+        if shows_data {
+            candidates.reverse();
+            break;
+        }
+    }
+    candidates.into_iter().next().map_or_else(|| as_it_is(heading, ""), Ok)
+}
+
+fn heading(start: Start, document: Option<&Document>) -> String {
+    let name = snake(start.name);
+    let title = document.and_then(|document| text(document.root.get("info")?, "title"));
+    let description = format!("Tools over {}.", title.map_or("a legacy API".into(), |title| brief(title, 200)).trim_end_matches('.'));
+    let top = Block::of("facade", bare(1)).with("name", &name).with("version", bare("0.1.0")).with("description", description);
+    let variable = |suffix: &str| format!("{{{{ env.{}_{suffix} }}}}", name.to_uppercase());
+    let mut upstream = Block::default();
+    if let Some(url) = document.and_then(|document| base_url(&document.root)) {
+        upstream.comment(format!("The whole prefix of its paths. The document gives {url}"));
+    }
+    upstream.set("url", variable("URL"));
+    start.document.into_iter().for_each(|path| upstream.set("openapi", path));
+    let schemes = document.iter().flat_map(|document| document.security_schemes());
+    if let Some((_, auth)) = schemes.filter_map(|(_, scheme)| auth(scheme, &variable)).min_by_key(|(rank, _)| *rank) {
+        upstream.nest("auth", auth);
+    }
+    let upstreams = Block::of("upstreams", Value::Block(Block::of("api", Value::Block(upstream))));
+    format!("# yaml-language-server: $schema={}\n{}\n{}", start.schema, top.render(0, 2), upstreams.render(0, 2))
+}
+
+fn base_url(root: &Node) -> Option<String> {
+    let server = root.get("servers").and_then(Node::as_list).and_then(<[_]>::first).and_then(|server| text(server, "url"));
+    let parts = [text(root, "host"), text(root, "basePath"), server];
+    Some(parts.into_iter().flatten().collect::<String>()).filter(|url| url.len() > 1)
+}
+
+/// The `auth` for a security scheme, and how well it suits a server: the lower the better.
+fn auth(scheme: &Node, variable: &dyn Fn(&str) -> String) -> Option<(u8, Block)> {
+    let kind = text(scheme, "scheme").or(text(scheme, "type"))?.to_lowercase();
+    let says_bearer = text(scheme, "description").is_some_and(|text| text.to_lowercase().contains("bearer"));
+    let key = |place: &str, name: &str| Block::of("api_key", Value::Inline(Block::of(place, name).with("value", variable("KEY"))));
+    Some(match (kind.as_str(), text(scheme, "in"), text(scheme, "name")) {
+        ("apikey", Some("header"), Some(name)) if !(says_bearer && name.eq_ignore_ascii_case("authorization")) => {
+            (if name.eq_ignore_ascii_case("authorization") || super::names::has_word(name, "key token") { 1 } else { 5 }, key("header", name))
+        }
+        ("bearer", ..) | ("apikey", Some("header"), _) => (0, Block::of("bearer", variable("TOKEN"))),
+        ("basic", ..) => (2, Block::of("basic", Value::Inline(Block::of("user", variable("USER")).with("password", variable("PASSWORD"))))),
+        ("oauth2" | "openidconnect", ..) => (3, Block::of("bearer", variable("TOKEN"))),
+        ("apikey", Some("query"), Some(name)) => (4, key("query", name)),
+        _ => return None,
+    })
+}
+
+/// Scenarios for a drafted read, with a made-up reply; and whether they expect any of its data.
+fn scenarios(spec: &Spec, tool: &Tool) -> Option<(String, bool)> {
+    let call = spec.call(*tool.handler()?.calls.first()?)?;
+    let (exchange, provenance) = (&call.exchange, Provenance::of(spec, tool));
+    let crate::ir::ExprKind::Template(parts) = &exchange.request.path.kind else { return None };
+    if !matches!(call.mode, Mode::Read) || exchange.format != crate::ir::Format::Json {
+        return None;
+    }
+    let path: String = parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "*" }).collect();
+    let segments: Vec<_> = path.split('/').map(|segment| if segment.contains('*') { "*" } else { segment }).collect();
+    let route = format!("GET {}", segments.join("/"));
+
+    let mut reply = example(spec, &exchange.returns);
+    for read in provenance.reads.iter().filter(|read| matches!(read.origin.root, Root::Legacy(..))) {
+        let slot = read.origin.path.iter().try_fold(&mut reply, |slot, step| match (step, slot) {
+            (Step::Field(name), Json::Object(members)) => Some(members.entry(&**name).or_insert(Json::Null)),
+            (Step::Item, Json::Array(items)) => items.first_mut(),
+            _ => None,
+        });
+        slot.filter(|slot| slot.is_null()).into_iter().for_each(|slot| *slot = example(spec, &read.field.declared));
+    }
+    let copied = provenance.outputs.iter().filter(|output| output.parent.is_none()).filter_map(|output| {
+        let is_only_copied = output.behind.computed.is_empty() && output.behind.copied.len() == 1;
+        let read = provenance.reads.iter().find(|read| is_only_copied && output.behind.copied.contains(&read.origin))?;
+        let is_alike = read.field.declared.ty.present() == output.declared.ty.present() && output.declared.ty.present().is_plain();
+        is_alike.then(|| (output.name.to_string(), example(spec, &read.field.declared)))
+    });
+    let result = Json::Object(copied.collect());
+    let required = spec.types[tool.input].fields.iter().filter(|field| !field.declared.ty.is_optional());
+    let with = Value::from_json(&required.map(|field| (field.name.to_string(), example(spec, &field.declared))).collect());
+
+    let step = Block::of("call", tool.name.as_str()).with("with", with);
+    let scenario = |name: &str| Block::of("name", name);
+    let steps = |step: Block| Value::List(vec![Value::Block(step)]);
+    let upstream = |reply: Block| Value::Block(Block::of(&route, Value::Inline(reply)));
+    let answers = scenario("It answers").with("steps", steps(step.clone().with("result", Value::from_json(&result))));
+    let fails = scenario("A failure of the API is not an answer").with("upstream", upstream(Block::of("status", bare(500))));
+    let fails = fails.with("steps", steps(step.with("error", Value::Inline(Block::of("code", "unavailable")))));
+    let mut defaults = Block::default();
+    defaults.comment("This reply is made up from the document. `facade call --record` saves a real one.");
+    defaults.set("upstream", upstream(Block::of("json", Value::from_json(&reply))));
+    let scenarios = Block::of("scenarios", Value::List(vec![Value::Block(answers), Value::Block(fails)]));
+    let text = format!("{}\n{}", Block::of("defaults", Value::Block(defaults)).render(0, 2), scenarios.render(0, 2));
+    Some((text, result != json!({})))
+}
+
+/// A value of a type. A record has no fields yet.
+fn example(spec: &Spec, declared: &Declared) -> Json {
+    let least = declared.limits.min.as_ref().and_then(|least| least.parse::<i64>().ok());
+    match declared.ty.present() {
+        Type::String if declared.limits.pattern.is_some() || declared.limits.max_length.is_some() => json!("1"),
+        Type::String => declared.codes.first().map_or(json!("example"), |code| json!(code.to_string())),
+        Type::Integer => json!(least.unwrap_or(1)),
+        Type::Number => json!(1.5),
+        Type::Decimal => json!("1.50"),
+        Type::Boolean => json!(true),
+        Type::Date => json!("2024-05-17"),
+        Type::DateTime => json!("2024-05-17T09:30:00Z"),
+        Type::Enum(names) => json!(spec.types[*names].inputs().next().map(|name| name.name.as_str())),
+        Type::List(_) => declared.items().iter().map(|item| example(spec, item)).collect(),
+        _ => json!({}),
+    }
+}
