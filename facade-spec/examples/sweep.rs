@@ -34,9 +34,13 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).map(|path| std::path::absolute(path).unwrap()).collect();
     let [folder, out] = &arguments[..] else { panic!("usage: sweep FOLDER OUT") };
     let pattern = format!("{}/**/*", glob::Pattern::escape(&folder.to_string_lossy()));
-    let is_data = |path: &PathBuf| path.extension().is_some_and(|kind| ["json", "yaml", "yml"].iter().any(|known| kind == *known));
+    let is_data = |path: &PathBuf| {
+        path.extension().is_some_and(|kind| ["json", "yaml", "yml"].iter().any(|known| kind == *known))
+    };
     let (disk, mut total, mut drafts) = (Caching::new(Disk), Tally::default(), [Vec::new(), Vec::new()]);
-    println!("| Document | Operations | Drafted | Refused | Failed | No field |\n| --- | --- | --- | --- | --- | --- |");
+    println!(
+        "| Document | Operations | Drafted | Refused | Failed | No field |\n| --- | --- | --- | --- | --- | --- |"
+    );
     for path in glob::glob(&pattern).unwrap().flatten().filter(is_data) {
         let mut sources = Sources::default();
         let Ok(mut document) = Document::open(&Disk, &mut sources, &path, None) else { continue };
@@ -47,7 +51,9 @@ fn main() -> ExitCode {
             let has_fields = describes_fields(&mut document, &mut sources, route);
             tally.count(&drafted, has_fields, &format!("{}: {operation}", path.display()));
             let effect = drafted.map(|drafted| drafted.checked.spec.tools[0].effect);
-            effect.into_iter().for_each(|effect| drafts[usize::from(effect != Effect::Read)].push((path.clone(), operation.clone())));
+            effect
+                .into_iter()
+                .for_each(|effect| drafts[usize::from(effect != Effect::Read)].push((path.clone(), operation.clone())));
         }
         tally.print(&path.strip_prefix(folder).unwrap().to_string_lossy());
         total.add(tally);
@@ -96,7 +102,8 @@ fn write_sample(disk: &dyn Files, folder: &Path, mut sample: Vec<(PathBuf, Strin
             let files = drafted.unwrap_or_else(|checked| panic!("{operation}: {}", checked.render(false))).files;
             text = String::from_utf8(files[0].1.clone()).unwrap();
         }
-        std::fs::write(folder.join(format!("parts/{number}.yaml")), text.replace(HEADING, "").replace(SPARE, "")).unwrap();
+        std::fs::write(folder.join(format!("parts/{number}.yaml")), text.replace(HEADING, "").replace(SPARE, ""))
+            .unwrap();
     }
 }
 
@@ -106,7 +113,9 @@ impl Tally {
         match drafted {
             Ok(Drafted { checked: Checked { spec, .. }, .. }) => {
                 self.drafted += 1;
-                if has_fields && Provenance::of(spec, &spec.tools[0]).leaving().all(|origin| origin.field_name().is_none()) {
+                if has_fields
+                    && Provenance::of(spec, &spec.tools[0]).leaving().all(|origin| origin.field_name().is_none())
+                {
                     self.empty += 1;
                     eprintln!("{operation} outputs no field");
                 }

@@ -58,7 +58,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     };
     save(&drafted.files)?;
     let Drafted { tool, checked, .. } = drafted;
-    let added = checked.spec.tools.iter().find(|known| known.name.as_str() == tool).context("the draft is not in the spec")?;
+    let added =
+        checked.spec.tools.iter().find(|known| known.name.as_str() == tool).context("the draft is not in the spec")?;
     writeln!(out, "Added {tool} at {}", checked.sources.place(added.name.span))?;
     writeln!(out, "Read it before you use it: its comments list the inputs and fields that were left out.")?;
     Ok(Status::Fine)
@@ -66,14 +67,17 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
 
 pub fn refuse(checked: &Checked, out: &mut dyn Write) -> Result<Status> {
     let errors: Vec<_> = checked.diagnostics.iter().filter(|found| found.is_error()).cloned().collect();
-    Report { summary: "Nothing was written.".into(), ..Report::of(&errors, &checked.sources) }.write(Format::Text, out)?;
+    Report { summary: "Nothing was written.".into(), ..Report::of(&errors, &checked.sources) }
+        .write(Format::Text, out)?;
     Ok(Status::Findings)
 }
 
 pub fn save(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     for (path, content) in files {
         let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder.and_then(|()| std::fs::write(path, content)).with_context(|| format!("cannot write {}", path.display()))?;
+        folder
+            .and_then(|()| std::fs::write(path, content))
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }

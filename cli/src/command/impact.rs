@@ -47,7 +47,8 @@ enum Deny {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
-    let upgrade = Upgrade { documents: named(&args.openapi)?, wsdls: named(&args.wsdl)?, samples: named(&args.sample)? };
+    let upgrade =
+        Upgrade { documents: named(&args.openapi)?, wsdls: named(&args.wsdl)?, samples: named(&args.sample)? };
     let format = args.report.format;
     let impact = match impact::assess(&Caching::new(Disk), &load::locate(&Disk, &args.spec.path)?, &upgrade) {
         Ok(impact) => impact,
@@ -83,7 +84,10 @@ fn report(impact: &Impact) -> Report {
     let mut tools = Vec::new();
     for tool in &impact.tools {
         let finding = |cause: &Diagnostic| {
-            Finding::of(&Diagnostic { message: format!("{}: {}", tool.name, cause.message), ..cause.clone() }, &impact.sources)
+            Finding::of(
+                &Diagnostic { message: format!("{}: {}", tool.name, cause.message), ..cause.clone() },
+                &impact.sources,
+            )
         };
         let causes: Vec<_> = tool.causes.iter().map(finding).collect();
         tools.push(json!({ "name": tool.name, "state": word(tool.state()), "causes": causes }));

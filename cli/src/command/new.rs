@@ -95,7 +95,12 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     save(&files)?;
 
     let (shown, with) = (args.folder.display(), Some(&drafted.tool).filter(|tool| !tool.is_empty()));
-    writeln!(out, "Wrote {}{}. Next:", spec.display(), with.map(|tool| format!(", with the tool {tool}")).unwrap_or_default())?;
+    writeln!(
+        out,
+        "Wrote {}{}. Next:",
+        spec.display(),
+        with.map(|tool| format!(", with the tool {tool}")).unwrap_or_default()
+    )?;
     writeln!(out, "  facade test {shown}\n  facade add {shown} 'GET /path/{{id}}'")?;
     Ok(Status::Fine)
 }
@@ -119,7 +124,10 @@ fn manifest(name: &str, git: Option<&str>) -> Result<String> {
             return Ok(format!("{{ git = {}, version = \"={version}\" }}", quoted(url)));
         }
         let path = beside(Path::new(env!("CARGO_MANIFEST_DIR")), folder);
-        ensure!(path.join("Cargo.toml").exists(), "the source that this was built from is gone: name Facade's repository with --git URL");
+        ensure!(
+            path.join("Cargo.toml").exists(),
+            "the source that this was built from is gone: name Facade's repository with --git URL"
+        );
         Ok(format!("{{ path = {}, version = \"={version}\" }}", quoted(&path.to_string_lossy())))
     };
     Ok(format!(

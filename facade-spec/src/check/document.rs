@@ -139,7 +139,8 @@ impl Checker<'_> {
         let reads_failures = crate::section::items(&syntax.outcomes).iter().any(|outcome| {
             outcome.details.is_some() || outcome.when.as_ref().is_some_and(|when| when.contains("body."))
         });
-        let failure = if reads_failures && syntax.error_body.is_none() { reader.failure(operation, format)? } else { None };
+        let failure =
+            if reads_failures && syntax.error_body.is_none() { reader.failure(operation, format)? } else { None };
         let replies = match syntax.returns.is_some() || syntax.xmlrpc.is_some() || format == Format::Text {
             true if self.documents.uses.is_some() => reader.replies(operation).unwrap_or_default(),
             true => Vec::new(),
@@ -157,9 +158,12 @@ impl Checker<'_> {
             return Ok(described);
         }
         if let Some(best) = replies.first().filter(|_| declared.is_none() && !syntax.unread.contains(&"format")) {
-            let message = format!("`{}` answers with {}, and not with {}", operation.route, best.media_type, format.word());
+            let message =
+                format!("`{}` answers with {}, and not with {}", operation.route, best.media_type, format.word());
             let hint = match best.media.format() {
-                Some(format) => format!("write `format: {}`; if the document is wrong, `returns` overrides it", format.word()),
+                Some(format) => {
+                    format!("write `format: {}`; if the document is wrong, `returns` overrides it", format.word())
+                }
                 None => "a tool cannot read a binary reply; if the document is wrong, `returns` overrides it".into(),
             };
             let fault = Diagnostic::new(Code::BadRequest, syntax.format.map_or(path, |format| format.span), message);
@@ -200,7 +204,8 @@ impl Checker<'_> {
             VariableKind::Call(call) => call.expressions(),
             _ => Vec::new(),
         });
-        let of_tools = self.spec.tools.iter().filter_map(|tool| tool.handler()).flat_map(|handler| handler.expressions());
+        let of_tools =
+            self.spec.tools.iter().filter_map(|tool| tool.handler()).flat_map(|handler| handler.expressions());
         for root in of_variables.chain(of_tools) {
             root.visit(&mut |expr| read.extend(if let ExprKind::Variable(id) = expr.kind { Some(id.0) } else { None }));
         }
@@ -222,7 +227,9 @@ pub(crate) fn outline(request: &Request) -> String {
     let ExprKind::Template(parts) = &request.path.kind else { return String::new() };
     let part = |part: &Part| match part {
         // An encoded slash stays inside its segment.
-        Part::Text(text) => percent_decode_str(&text.replace("%2F", "%252F").replace("%2f", "%252F")).decode_utf8_lossy().into_owned(),
+        Part::Text(text) => {
+            percent_decode_str(&text.replace("%2F", "%252F").replace("%2f", "%252F")).decode_utf8_lossy().into_owned()
+        }
         Part::Value(_) => HOLE.to_string(),
     };
     Some(parts.iter().map(part).collect::<String>()).filter(|path| !path.is_empty()).unwrap_or("/".into())
@@ -242,5 +249,6 @@ fn no_operation(reader: &mut Reader, request: &Request, path: &str) -> Diagnosti
 }
 
 pub(super) fn deprecated(span: Span, name: &str, in_document: Span) -> Diagnostic {
-    Diagnostic::new(Code::Deprecated, span, format!("`{name}` is deprecated")).related(in_document, "in the API document")
+    Diagnostic::new(Code::Deprecated, span, format!("`{name}` is deprecated"))
+        .related(in_document, "in the API document")
 }

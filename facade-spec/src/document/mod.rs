@@ -25,15 +25,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use cache::{Cache, Caching};
-pub use uses::{Member, ToolUses, Use, Uses};
 pub use media::Media;
 pub use operation::{Content, Location, Operation, Parameter, Style};
 pub use reply::ReplyTypes;
 pub use route::{HOLE, Route, template_parts};
 pub use sample::Sample;
-pub use supplied::is_supplied;
-pub use wsdl::{SoapOperation, Wsdl};
 pub use schema::{Kind, Object, ObjectId, Objects, Property, Schema, Xml};
+pub use supplied::is_supplied;
+pub use uses::{Member, ToolUses, Use, Uses};
+pub use wsdl::{SoapOperation, Wsdl};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::Files;

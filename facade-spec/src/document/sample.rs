@@ -27,7 +27,8 @@ impl Sample {
     pub fn read(files: &dyn Files, sources: &mut Sources, path: &Path, dialect: &Dialect) -> Result<Self> {
         let file = xml::read_text(files, sources, path, dialect.charset.as_deref(), None)?;
         let text = &*sources[file].text;
-        let refuse = |at: usize, message: String| Diagnostic::new(Code::BadDocument, Span::new(file, at..at + 1), message);
+        let refuse =
+            |at: usize, message: String| Diagnostic::new(Code::BadDocument, Span::new(file, at..at + 1), message);
         let (format, delimiter, root) = match text.trim_start().chars().next() {
             None => return Err(refuse(0, "the sample is empty".into())),
             Some('{' | '[') => {
@@ -68,7 +69,10 @@ fn element(element: &Element) -> Node {
             Some((_, "nil")) if matches!(value.as_str(), "true" | "1") => return cell("", span),
             // These speak of the document, and not of its data.
             Some((_, "nil" | "type" | "schemaLocation" | "noNamespaceSchemaLocation" | "encodingStyle")) => {}
-            parts => members.entry(format!("@{}", parts.map_or(&**name, |parts| parts.1))).or_default().push(cell(value, span)),
+            parts => members
+                .entry(format!("@{}", parts.map_or(&**name, |parts| parts.1)))
+                .or_default()
+                .push(cell(value, span)),
         }
     }
     for child in &element.children {
@@ -92,7 +96,11 @@ fn element(element: &Element) -> Node {
 fn table(text: &str, file: FileId) -> std::result::Result<(u8, Node), String> {
     const LOOKED_AT: usize = 50;
     let rows = |delimiter| {
-        let reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+        let reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
         let is_data = |row: &csv::StringRecord| row.iter().any(|cell| !cell.trim().is_empty());
         reader.into_records().flatten().filter(is_data).skip_while(|row| row[0].starts_with("sep="))
     };

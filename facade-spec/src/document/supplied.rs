@@ -17,13 +17,17 @@ pub fn is_supplied(upstream: &Upstream, location: Location, parameter: &Property
         _ => {}
     }
     // Some documents list the access token as a parameter of each operation, beside their security scheme.
-    let explains_signing_in = parameter.schema.description.as_ref().is_some_and(|text| text.to_lowercase().contains("auth"));
+    let explains_signing_in =
+        parameter.schema.description.as_ref().is_some_and(|text| text.to_lowercase().contains("auth"));
     let is_token = upstream.auth.is_some() && matches!(name, "token" | "access_token") && explains_signing_in;
     is_token
         || match location {
             Location::Header => {
                 let automatic = ["Accept", "Authorization", "Content-Length", "Content-Type", "Host", "User-Agent"];
-                automatic.into_iter().chain(headers.iter().map(|name| name.as_str())).any(|known| known.eq_ignore_ascii_case(name))
+                automatic
+                    .into_iter()
+                    .chain(headers.iter().map(|name| name.as_str()))
+                    .any(|known| known.eq_ignore_ascii_case(name))
             }
             Location::Query => query.iter().any(|known| known.as_str() == name),
             Location::Cookie => true,

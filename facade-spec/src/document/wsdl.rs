@@ -69,7 +69,11 @@ impl Wsdl {
                     "types" => waiting.extend(element.all("schema").map(|schema| (schema.clone(), "".into()))),
                     "service" => wsdl.ports.extend(element.all("port").cloned()),
                     "binding" if soap(element, "binding").is_some() => wsdl.bindings.push(element.clone()),
-                    _ => wsdl.declarations.add(Declaration { element: element.clone(), target: target.clone(), qualified }),
+                    _ => wsdl.declarations.add(Declaration {
+                        element: element.clone(),
+                        target: target.clone(),
+                        qualified,
+                    }),
                 }
             }
         }
@@ -79,7 +83,11 @@ impl Wsdl {
 
     /// The names of its operations, each once.
     pub fn operation_names(&self) -> Vec<String> {
-        let names = self.bindings.iter().flat_map(|binding| binding.all("operation")).filter_map(|found| found.attribute("name"));
+        let names = self
+            .bindings
+            .iter()
+            .flat_map(|binding| binding.all("operation"))
+            .filter_map(|found| found.attribute("name"));
         names.map(str::to_owned).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
@@ -87,13 +95,18 @@ impl Wsdl {
     pub fn operation_taking(&self, element: &str) -> Option<String> {
         self.operation_names().into_iter().find(|name| {
             let parts = self.find(name).and_then(|(_, bound, declared)| self.parts(&bound, &declared, "input"));
-            parts.is_ok_and(|parts| parts.first().and_then(|part| part.reference("element")).is_some_and(|found| found.1 == element))
+            parts.is_ok_and(|parts| {
+                parts.first().and_then(|part| part.reference("element")).is_some_and(|found| found.1 == element)
+            })
         })
     }
 
     pub fn operation(&mut self, name: &str) -> Result<SoapOperation> {
         let (binding, bound, declared) = self.find(name)?;
-        let style = [soap(&bound, "operation"), soap(&binding, "binding")].into_iter().flatten().find_map(|soap| soap.attribute("style"));
+        let style = [soap(&bound, "operation"), soap(&binding, "binding")]
+            .into_iter()
+            .flatten()
+            .find_map(|soap| soap.attribute("style"));
         let usage = bound.first("input").and_then(|input| soap(input, "body")?.attribute("use"));
         if style == Some("rpc") || usage == Some("encoded") {
             let style = format!("{}/{}", style.unwrap_or("document"), usage.unwrap_or("literal"));
@@ -111,9 +124,12 @@ impl Wsdl {
             let schema = wrap(format!("{name}Body"), reply);
             wrap(format!("{name}Envelope"), vec![Property { name: Text::new("Body", span), required: true, schema }])
         });
-        let is_its_port = |port: &&Rc<Element>| port.reference("binding").map(|found| found.1) == binding.attribute("name");
-        let address = self.ports.iter().filter(is_its_port).find_map(|port| soap(port, "address")?.attribute("location"));
-        let headers = bound.all("input").flat_map(|input| input.all("header")).filter_map(|header| header.attribute("part"));
+        let is_its_port =
+            |port: &&Rc<Element>| port.reference("binding").map(|found| found.1) == binding.attribute("name");
+        let address =
+            self.ports.iter().filter(is_its_port).find_map(|port| soap(port, "address")?.attribute("location"));
+        let headers =
+            bound.all("input").flat_map(|input| input.all("header")).filter_map(|header| header.attribute("part"));
         Ok(SoapOperation {
             name: Text::new(name, span),
             description: documentation(&declared).or(documentation(&bound)),
@@ -128,11 +144,15 @@ impl Wsdl {
 
     /// The binding, the operation in it, and the operation in its port type.
     fn find(&self, name: &str) -> Result<(Rc<Element>, Rc<Element>, Rc<Element>)> {
-        let named = |parent: &Element| parent.all("operation").find(|found| found.attribute("name") == Some(name)).cloned();
-        let unknown = |span| Diagnostic::new(Code::UnknownOperation, span, format!("the WSDL has no SOAP operation `{name}`"));
-        let Some((binding, bound)) = self.bindings.iter().find_map(|binding| Some((binding.clone(), named(binding)?))) else {
+        let named =
+            |parent: &Element| parent.all("operation").find(|found| found.attribute("name") == Some(name)).cloned();
+        let unknown =
+            |span| Diagnostic::new(Code::UnknownOperation, span, format!("the WSDL has no SOAP operation `{name}`"));
+        let Some((binding, bound)) = self.bindings.iter().find_map(|binding| Some((binding.clone(), named(binding)?)))
+        else {
             let unread = self.declarations.unread.first().filter(|_| self.bindings.is_empty()).cloned();
-            return Err(unread.unwrap_or_else(|| unknown(None).suggest(name, self.operation_names().iter().map(String::as_str))));
+            return Err(unread
+                .unwrap_or_else(|| unknown(None).suggest(name, self.operation_names().iter().map(String::as_str))));
         };
         let port_type = self.declarations.find(&["portType"], &binding, "type")?.element;
         let declared = named(&port_type).ok_or_else(|| unknown(Some(port_type.name.span)))?;
@@ -148,7 +168,8 @@ impl Wsdl {
         let in_body = |part: &&Rc<Element>| match chosen {
             Some(chosen) => chosen.split_whitespace().any(|name| part.attribute("name") == Some(name)),
             None => !headers().any(|header| {
-                header.attribute("part") == part.attribute("name") && header.reference("message") == used.reference("message")
+                header.attribute("part") == part.attribute("name")
+                    && header.reference("message") == used.reference("message")
             }),
         };
         Ok(message.all("part").filter(in_body).cloned().collect())

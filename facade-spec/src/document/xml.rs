@@ -105,7 +105,11 @@ pub fn parse(text: &str, file: FileId) -> Result<Rc<Element>> {
     loop {
         let at = reader.buffer_position() as usize;
         let refuse = |why: &dyn std::fmt::Display| {
-            Diagnostic::new(Code::BadDocument, Span::new(file, at..at + 1), format!("this is not well-formed XML: {why}"))
+            Diagnostic::new(
+                Code::BadDocument,
+                Span::new(file, at..at + 1),
+                format!("this is not well-formed XML: {why}"),
+            )
         };
         let more = match reader.read_event().map_err(|error| refuse(&error))? {
             Event::Start(_) if open.len() >= DEEPEST => {

@@ -54,7 +54,8 @@ impl Declarations {
         // An included schema with no namespace of its own takes that of its includer.
         let mut fitting = named.filter(|found| *found.target == *namespace || namespace.is_empty());
         fitting.next().cloned().ok_or_else(|| {
-            let missing = Diagnostic::new(Code::BadDocument, from.name.span, format!("no {} is named `{name}`", kinds[0]));
+            let missing =
+                Diagnostic::new(Code::BadDocument, from.name.span, format!("no {} is named `{name}`", kinds[0]));
             match self.unread.first() {
                 Some(unread) => unread.clone().related(from.name.span, format!("`{name}` may be declared in it")),
                 None => missing,
@@ -110,7 +111,8 @@ impl<'a> Xsd<'a> {
     fn property(&mut self, used: &Declaration, global: bool, around: Occurs) -> Result<Property> {
         let occurs = around.inside(&used.element)?;
         let referred = used.element.attribute("ref").is_some();
-        let declared = &if referred { self.declarations.find(&[&used.element.name], &used.element, "ref")? } else { used.clone() };
+        let declared =
+            &if referred { self.declarations.find(&[&used.element.name], &used.element, "ref")? } else { used.clone() };
         let element = &declared.element;
         let name = element.located("name").unwrap_or_else(|| element.name.clone());
         let mut schema = match declared.first("complexType").or(declared.first("simpleType")) {
@@ -125,9 +127,11 @@ impl<'a> Xsd<'a> {
         }
         schema.description = description;
         schema.xml.attribute = element.is("attribute");
-        let qualified = element.attribute("form").map_or(declared.qualified && !schema.xml.attribute, |form| form == "qualified");
+        let qualified =
+            element.attribute("form").map_or(declared.qualified && !schema.xml.attribute, |form| form == "qualified");
         schema.xml.namespace = (global || referred || qualified).then(|| Text::new(&*declared.target, name.span));
-        let required = if schema.xml.attribute { used.element.attribute("use") == Some("required") } else { !occurs.optional };
+        let required =
+            if schema.xml.attribute { used.element.attribute("use") == Some("required") } else { !occurs.optional };
         Ok(Property { name, required, schema })
     }
 

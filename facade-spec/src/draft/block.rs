@@ -219,7 +219,8 @@ mod tests {
     #[test]
     fn any_text_reads_back_as_it_was() {
         let mut random = fastrand::Rng::with_seed(3);
-        let pieces = ["a", "я", " ", ":", "#", "-", "{{", "]", ",", "?", "\"", "'", "\\", "\n", "\t", "\u{85}", "no", "1", "<<"];
+        let pieces =
+            ["a", "я", " ", ":", "#", "-", "{{", "]", ",", "?", "\"", "'", "\\", "\n", "\t", "\u{85}", "no", "1", "<<"];
         for _ in 0..2000 {
             let text: String = (0..random.usize(..5)).filter_map(|_| random.choice(pieces)).collect();
             let inline = Value::Inline(Block::of(&text, &text));

@@ -60,7 +60,9 @@ fn reached(types: &Types, reply: &Type, most: usize) -> IndexMap<RecordId, bool>
         } else if uses.len() < most {
             let needs_name = !matches!(ty, Type::Record(_)) || depth > 2;
             uses.insert(*id, needs_name);
-            waiting.extend(types[*id].fields.iter().map(|field| (&field.declared.ty, if needs_name { 0 } else { depth + 1 })));
+            waiting.extend(
+                types[*id].fields.iter().map(|field| (&field.declared.ty, if needs_name { 0 } else { depth + 1 })),
+            );
         }
     }
     uses

@@ -24,7 +24,8 @@ impl<'a> Elements<'a> {
 
     /// The attributes that declare the prefixes, for the root.
     pub fn declarations(&self) -> String {
-        let declare = |(at, namespace): (usize, &String)| format!(" xmlns:n{}=\"{}\"", at + 1, literal(&escape(namespace)));
+        let declare =
+            |(at, namespace): (usize, &String)| format!(" xmlns:n{}=\"{}\"", at + 1, literal(&escape(namespace)));
         self.namespaces.iter().enumerate().map(declare).collect()
     }
 
@@ -43,11 +44,14 @@ impl<'a> Elements<'a> {
             Kind::List(_) if is_flat(schema) => {
                 let input = self.draft.input(Wanted::of(property, parent));
                 let item = self.draft.scope.clone().take(&["item"]);
-                let list = format!("{}{}{}", input.name, input.filter, if property.required { "" } else { " | default([])" });
-                self.lines.push(format!("{indent}{{% for {item} in {list} %}}<{tag}>{{{{ {item} }}}}</{tag}>{{% endfor %}}"));
+                let list =
+                    format!("{}{}{}", input.name, input.filter, if property.required { "" } else { " | default([])" });
+                self.lines
+                    .push(format!("{indent}{{% for {item} in {list} %}}<{tag}>{{{{ {item} }}}}</{tag}>{{% endfor %}}"));
             }
             Kind::List(item) => {
-                let one = Property { schema: Schema { xml: schema.xml.clone(), ..(**item).clone() }, ..property.clone() };
+                let one =
+                    Property { schema: Schema { xml: schema.xml.clone(), ..(**item).clone() }, ..property.clone() };
                 self.element(&one, parent, depth, margin);
             }
             Kind::Object(id) if depth < DEEPEST => {
@@ -59,10 +63,15 @@ impl<'a> Elements<'a> {
                     members = all.iter().filter(|member| chosen(member) || !is_flat(&member.schema)).collect();
                     self.draft.inputs_left_out.retain(|name| members.iter().all(|member| member.name.as_str() != name));
                 }
-                let (attributes, children): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| member.schema.xml.attribute);
+                let (attributes, children): (Vec<_>, Vec<_>) =
+                    members.into_iter().partition(|member| member.schema.xml.attribute);
                 let attributes: String = attributes.iter().map(|found| self.attribute(found, &property.name)).collect();
                 if let Some(text) = self.objects[*id].property("#text") {
-                    let input = self.draft.input(Wanted { schema: &text.schema, required: true, ..Wanted::of(property, parent) });
+                    let input = self.draft.input(Wanted {
+                        schema: &text.schema,
+                        required: true,
+                        ..Wanted::of(property, parent)
+                    });
                     return self.lines.push(format!("{indent}<{tag}{attributes}>{}</{tag}>", input.template()));
                 }
                 self.lines.push(format!("{indent}<{tag}{attributes}>"));
@@ -79,7 +88,11 @@ impl<'a> Elements<'a> {
 
     fn attribute(&mut self, property: &Property, parent: &str) -> String {
         let name = self.tag(property);
-        if is_plain(&property.schema) { self.value(property, parent, &format!(" {name}=\""), "\"") } else { String::new() }
+        if is_plain(&property.schema) {
+            self.value(property, parent, &format!(" {name}=\""), "\"")
+        } else {
+            String::new()
+        }
     }
 
     fn value(&mut self, property: &Property, parent: &str, before: &str, after: &str) -> String {
@@ -90,7 +103,11 @@ impl<'a> Elements<'a> {
 
     fn tag(&mut self, property: &Property) -> String {
         let xml = &property.schema.xml;
-        let name = xml.name.as_ref().unwrap_or(&property.name).replace(|c: char| !c.is_alphanumeric() && !"_-.".contains(c), "_");
+        let name = xml
+            .name
+            .as_ref()
+            .unwrap_or(&property.name)
+            .replace(|c: char| !c.is_alphanumeric() && !"_-.".contains(c), "_");
         let Some(namespace) = xml.namespace.as_deref().filter(|namespace| !namespace.is_empty()) else { return name };
         let at = self.namespaces.iter().position(|known| known == namespace).unwrap_or_else(|| {
             self.namespaces.push(namespace.to_owned());

@@ -7,7 +7,9 @@ use super::names::{has_word, literal, looks_secret, position, snake};
 use super::pages::{Paging, moves_pages};
 use super::tool::Draft;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Content, Kind, Location, Media, Objects, Operation, Property, Schema, is_supplied, template_parts};
+use crate::document::{
+    Content, Kind, Location, Media, Objects, Operation, Property, Schema, is_supplied, template_parts,
+};
 use crate::ir::{Effect, Format, Method, Upstream};
 use crate::source::{Span, Text};
 use crate::types::{LegacyCode, Type};
@@ -19,7 +21,9 @@ pub fn unsupported(span: Span, what: impl std::fmt::Display, why: &str) -> Diagn
 /// `get_orders_by_id` for `GET /orders/{id}`.
 pub fn name_from_path(method: Method, path: &str) -> String {
     let fixed: String = template_parts(path).map(|(fixed, _)| fixed).collect();
-    let is_noise = |word: &&str| matches!(*word, "api" | "json") || word.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
+    let is_noise = |word: &&str| {
+        matches!(*word, "api" | "json") || word.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok())
+    };
     let words: Vec<_> = fixed.split(['/', '.']).filter(|word| !word.is_empty() && !is_noise(word)).collect();
     let last = path.trim_end_matches('/').strip_suffix('}').and_then(|rest| rest.rsplit_once("/{"));
     let by = last.map(|(_, name)| format!(" by {}", name.split('}').next().unwrap_or(name))).unwrap_or_default();
@@ -27,15 +31,24 @@ pub fn name_from_path(method: Method, path: &str) -> String {
 }
 
 /// The reply that a draft reads, and its format; `None` if there is no body.
-pub fn choose_reply<'a>(operation: &Operation, replies: &'a [Content]) -> Result<Option<(&'a Schema, Format)>, Diagnostic> {
+pub fn choose_reply<'a>(
+    operation: &Operation,
+    replies: &'a [Content],
+) -> Result<Option<(&'a Schema, Format)>, Diagnostic> {
     let Some(best) = replies.first() else { return Ok(None) };
     let is_text = matches!(best.schema.kind, Kind::Plain(Type::String));
     let has_rows = matches!(&best.schema.kind, Kind::List(item) if matches!(item.kind, Kind::Object(_)));
     match best.media.format() {
-        Some(_) if is_text && replies.iter().any(|reply| matches!(reply.media, Media::Text | Media::Any)) => Ok(Some((&best.schema, Format::Text))),
+        Some(_) if is_text && replies.iter().any(|reply| matches!(reply.media, Media::Text | Media::Any)) => {
+            Ok(Some((&best.schema, Format::Text)))
+        }
         Some(Format::Csv) if !has_rows => Ok(Some((&best.schema, Format::Text))),
         Some(format) => Ok(Some((&best.schema, format))),
-        None => Err(unsupported(best.media_type.span, &operation.route, &format!("its reply is binary ({})", best.media_type))),
+        None => Err(unsupported(
+            best.media_type.span,
+            &operation.route,
+            &format!("its reply is binary ({})", best.media_type),
+        )),
     }
 }
 
@@ -51,7 +64,8 @@ impl Draft {
             for (fixed, name) in template_parts(segment) {
                 path += &literal(fixed);
                 let Some(name) = name else { continue };
-                let found = declared.iter().find(|property| property.name.as_str() == name).map(|property| &property.schema);
+                let found =
+                    declared.iter().find(|property| property.name.as_str() == name).map(|property| &property.schema);
                 let untyped = Schema::default();
                 let schema = match found.map(|schema| (schema, &simplest(schema).kind)) {
                     Some((_, Kind::List(item))) if is_plain(item) => item,
@@ -113,7 +127,8 @@ impl Draft {
                 headers.set(name, "{{ intent }}");
             } else if property.required && (looks_secret(name) || has_word(name, "key user username tenant")) {
                 // Who is calling is not the agent's to choose.
-                let variable = format!("{}_{}", snake(&upstream.name), snake(name).trim_start_matches("x_")).to_uppercase();
+                let variable =
+                    format!("{}_{}", snake(&upstream.name), snake(name).trim_start_matches("x_")).to_uppercase();
                 self.upstream_headers.set(name, format!("{{{{ env.{variable} }}}}"));
             } else if property.required {
                 headers.set(name, self.sent(objects, Wanted::of(property, "header"), 0));
@@ -122,13 +137,23 @@ impl Draft {
         self.call.nest("headers", headers);
     }
 
-    fn body(&mut self, operation: &Operation, content: &Content, objects: &Objects, upstream: &Upstream) -> Result<(), Diagnostic> {
+    fn body(
+        &mut self,
+        operation: &Operation,
+        content: &Content,
+        objects: &Objects,
+        upstream: &Upstream,
+    ) -> Result<(), Diagnostic> {
         let Content { media_type, media, schema } = content;
         let whole = Wanted { name: "content", parent: "body", schema, required: true, narrow: false };
         match (media, &simplest(schema).kind) {
             (Media::Multipart | Media::Binary, _) => {
                 let kind = if *media == Media::Binary { "binary" } else { "multipart" };
-                return Err(unsupported(media_type.span, &operation.route, &format!("its body is {kind} ({media_type})")));
+                return Err(unsupported(
+                    media_type.span,
+                    &operation.route,
+                    &format!("its body is {kind} ({media_type})"),
+                ));
             }
             (Media::Json | Media::Any | Media::Form, Kind::Object(id)) => {
                 let mut members = Block::default();
@@ -141,7 +166,9 @@ impl Draft {
                     self.call.set(if *media == Media::Form { "form" } else { "json" }, Value::Block(members));
                 }
             }
-            (_, Kind::Any) | (Media::Form, _) if !operation.needs_body => self.call.comment("It may take a body, which the document does not describe."),
+            (_, Kind::Any) | (Media::Form, _) if !operation.needs_body => {
+                self.call.comment("It may take a body, which the document does not describe.")
+            }
             (Media::Form, _) => self.call.set("form", Value::Block(Block::default())),
             (Media::Json | Media::Any, Kind::Any) => self.call.set("json", Value::Block(Block::default())),
             (Media::Json | Media::Any, _) => {
@@ -152,7 +179,11 @@ impl Draft {
                 self.call.set("json", value);
             }
             (Media::Xml, Kind::Object(id)) => {
-                let root = Property { name: Text::new(&*objects[*id].name, schema.span), required: true, schema: schema.clone() };
+                let root = Property {
+                    name: Text::new(&*objects[*id].name, schema.span),
+                    required: true,
+                    schema: schema.clone(),
+                };
                 let mut elements = Elements::new(self, objects);
                 elements.element(&root, "body", 0, 0);
                 let (declarations, mut lines) = (elements.declarations(), elements.lines);

@@ -9,10 +9,12 @@ use crate::ir::{Effect, Method};
 
 impl Draft {
     pub fn soap_request(&mut self, operation: &SoapOperation, objects: &Objects) {
-        let after_scheme = operation.address.as_deref().and_then(|address| address.split_once("://")).map(|(_, rest)| rest);
+        let after_scheme =
+            operation.address.as_deref().and_then(|address| address.split_once("://")).map(|(_, rest)| rest);
         let path = after_scheme.and_then(|rest| rest.find('/').map(|at| &rest[at..])).unwrap_or("/");
         if self.effect != Effect::Read {
-            self.call.comment("A WSDL does not say what only reads. If this does: `safe: true` here, and `effect: read`.");
+            self.call
+                .comment("A WSDL does not say what only reads. If this does: `safe: true` here, and `effect: read`.");
         }
         self.request_line(Method::Post, &literal(path.split(['?', '#']).next().unwrap_or(path)));
         let action = literal(&operation.action.replace(|c: char| c == '"' || c.is_control(), ""));
@@ -43,7 +45,12 @@ impl Draft {
         self.call.set("error_body", record(Block::of("Body", record(Block::of("Fault", record(fault))))));
         let details = Value::Inline(Block::of("reason", format!("body.Body.Fault.{reason}")));
         let refused = Block::of("when", format!("'{sender}' in body.Body.Fault.{code}")).with("is", "rejected");
-        self.outcomes.push(Value::Block(refused.with("message", "The service refused the request.").with("details", details)));
-        self.outcome(Block::of("when", format!("body.Body.Fault.{code} is not none")), "upstream_error", "The service failed.");
+        self.outcomes
+            .push(Value::Block(refused.with("message", "The service refused the request.").with("details", details)));
+        self.outcome(
+            Block::of("when", format!("body.Body.Fault.{code} is not none")),
+            "upstream_error",
+            "The service failed.",
+        );
     }
 }

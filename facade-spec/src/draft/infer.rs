@@ -44,13 +44,17 @@ impl Inference<'_> {
             members.entry(key).or_insert((key, Vec::new())).1.push(value);
         }
         // Keys such as ids or dates are data, which must not end up in the spec.
-        let is_data = |key: &&str| key.contains('@') && !key.starts_with('@') || key.chars().filter(char::is_ascii_digit).count() * 2 >= key.len();
+        let is_data = |key: &&str| {
+            key.contains('@') && !key.starts_with('@')
+                || key.chars().filter(char::is_ascii_digit).count() * 2 >= key.len()
+        };
         if self.format == Format::Json && !members.is_empty() && members.keys().all(is_data) {
             let all: Vec<_> = members.into_values().flat_map(|(_, values)| values).collect();
             return Type::Map(Box::new(self.infer(name, &all)));
         }
         // XML does not show that a list of one is a list, but the name of the element around it may.
-        let wraps_a_list = self.format == Format::Xml && members.len() == 1 && (name.ends_with('s') || has_word(name, "list array"));
+        let wraps_a_list =
+            self.format == Format::Xml && members.len() == 1 && (name.ends_with('s') || has_word(name, "list array"));
         let field = |(key, found): (&Text, Vec<&Node>)| {
             let mut ty = self.infer(key, &found);
             if wraps_a_list && matches!(ty, Type::Record(_)) {
@@ -65,11 +69,18 @@ impl Inference<'_> {
     fn plain(&self, name: &str, values: &[&Node]) -> Type {
         let texts = || values.iter().filter_map(|value| value.as_str());
         let all = |test: &dyn Fn(&str) -> bool| texts().all(test);
-        let spelled = |format: &Option<String>| format.as_ref().is_some_and(|format| all(&|text| jiff::fmt::strtime::parse(format, text).is_ok()));
+        let spelled = |format: &Option<String>| {
+            format.as_ref().is_some_and(|format| all(&|text| jiff::fmt::strtime::parse(format, text).is_ok()))
+        };
         let is_json = self.format == Format::Json;
         let is_money = has_word(name, "amount price cost balance fee tax subtotal");
-        let has_comma = |text: &str| text.contains(',') && text.replace([' ', '\u{A0}'], "").replace(',', ".").parse::<rust_decimal::Decimal>().is_ok();
-        if values.iter().all(|value| value.as_bool().is_some()) || self.dialect.booleans.as_ref().is_some_and(|both| all(&|text| both.iter().any(|word| word == text))) {
+        let has_comma = |text: &str| {
+            text.contains(',')
+                && text.replace([' ', '\u{A0}'], "").replace(',', ".").parse::<rust_decimal::Decimal>().is_ok()
+        };
+        if values.iter().all(|value| value.as_bool().is_some())
+            || self.dialect.booleans.as_ref().is_some_and(|both| all(&|text| both.iter().any(|word| word == text)))
+        {
             Type::Boolean
         } else if values.iter().all(|value| value.as_number().is_some()) {
             let is_whole = all(&|text| !text.contains(['.', 'e', 'E']));
@@ -77,16 +88,33 @@ impl Inference<'_> {
             let is_code = is_id(name) || has_word(name, "no number code zip phone sku");
             match is_whole {
                 true if is_code && (!is_json || !all(&|text| text.parse::<i32>().is_ok())) => Type::String,
-                true if !all(&|text| text.parse::<i64>().is_ok_and(|number| number.unsigned_abs() < 1 << 53)) => Type::String,
+                true if !all(&|text| text.parse::<i64>().is_ok_and(|number| number.unsigned_abs() < 1 << 53)) => {
+                    Type::String
+                }
                 true if !is_money => Type::Integer,
-                _ if is_money || texts().any(|text| text.split_once('.').is_some_and(|(_, cents)| cents.len() == 2)) => Type::Decimal,
+                _ if is_money
+                    || texts().any(|text| text.split_once('.').is_some_and(|(_, cents)| cents.len() == 2)) =>
+                {
+                    Type::Decimal
+                }
                 _ => Type::Number,
             }
-        } else if self.dialect.decimal_comma == Some(true) && texts().any(has_comma) && all(&|text| has_comma(text) || text.parse::<i64>().is_ok()) {
+        } else if self.dialect.decimal_comma == Some(true)
+            && texts().any(has_comma)
+            && all(&|text| has_comma(text) || text.parse::<i64>().is_ok())
+        {
             Type::Decimal
-        } else if spelled(&self.dialect.date) || (self.dialect.date.is_none() && all(&|text| jiff::fmt::strtime::parse("%Y-%m-%d", text).is_ok() && text.parse::<jiff::civil::Date>().is_ok())) {
+        } else if spelled(&self.dialect.date)
+            || (self.dialect.date.is_none()
+                && all(&|text| {
+                    jiff::fmt::strtime::parse("%Y-%m-%d", text).is_ok() && text.parse::<jiff::civil::Date>().is_ok()
+                }))
+        {
             Type::Date
-        } else if (spelled(&self.dialect.datetime) && self.dialect.timezone.is_some()) || (self.dialect.datetime.is_none() && all(&|text| text.contains('-') && text.parse::<jiff::Timestamp>().is_ok())) {
+        } else if (spelled(&self.dialect.datetime) && self.dialect.timezone.is_some())
+            || (self.dialect.datetime.is_none()
+                && all(&|text| text.contains('-') && text.parse::<jiff::Timestamp>().is_ok()))
+        {
             Type::DateTime
         } else {
             Type::String

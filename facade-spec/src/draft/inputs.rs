@@ -147,7 +147,8 @@ impl Draft {
             let pattern = if is_long_id { Some("^-?[0-9]+$") } else { wanted.narrow.then_some("^[A-Za-z0-9_.-]+$") };
             limit(&mut declared, &item_type, item, pattern);
         }
-        let description = wanted.schema.description.as_deref().map(|text| brief(text, 240)).filter(|text| !text.is_empty());
+        let description =
+            wanted.schema.description.as_deref().map(|text| brief(text, 240)).filter(|text| !text.is_empty());
         declared.set("description", description.unwrap_or_else(|| format!("{}.", capitalized(&words(&name)))));
         self.inputs.set(&name, Value::Inline(declared));
         if wanted.required && outer.is_none() && !looks_secret(&name) && self.subject.len() < 4 {
@@ -162,7 +163,9 @@ impl Draft {
             Value::List(codes.iter().map(|code| code.to_string().into()).collect())
         } else {
             let coded = |code: &LegacyCode| if let LegacyCode::Text(text) = code { text.into() } else { bare(code) };
-            let entry = |all: Block, code: &&LegacyCode| all.with(&code.to_string(), Value::Inline(Block::of("code", coded(code))));
+            let entry = |all: Block, code: &&LegacyCode| {
+                all.with(&code.to_string(), Value::Inline(Block::of("code", coded(code))))
+            };
             Value::Inline(codes.iter().fold(Block::default(), entry))
         };
         self.types.set(&name, Value::Block(Block::of("enum", names)));
@@ -172,7 +175,8 @@ impl Draft {
 
 fn limit(declared: &mut Block, ty: &str, schema: &Schema, pattern: Option<&str>) {
     // Documents made from code state the bounds of a machine's integers, which tell a caller nothing.
-    let whole = |text: &Option<crate::Text>| text.as_ref()?.parse::<i32>().ok().filter(|n| n.unsigned_abs() < i32::MAX as u32);
+    let whole =
+        |text: &Option<crate::Text>| text.as_ref()?.parse::<i32>().ok().filter(|n| n.unsigned_abs() < i32::MAX as u32);
     let (least, most) = (whole(&schema.minimum), whole(&schema.maximum));
     let longest = whole(&schema.max_length).filter(|length| *length > 0);
     match (ty, pattern) {

@@ -9,23 +9,40 @@ use crate::yaml::{self, Limits, Node};
 /// A new key of the file's own goes before `tools`.
 pub fn insert(text: &mut String, path: &std::path::Path, keys: &[&str], entries: Block) -> Result<(), Diagnostic> {
     let refuse = || {
-        let message = format!("cannot add to `{}` in {}, since it is written in braces or is an alias", keys.join("."), path.display());
+        let message = format!(
+            "cannot add to `{}` in {}, since it is written in braces or is an alias",
+            keys.join("."),
+            path.display()
+        );
         Diagnostic::new(Code::NotDrafted, None, message).hint("write it with one key to a line")
     };
     let mut sources = Sources::default();
     let file = sources.add(path, text.as_str());
     let root = yaml::parse(&sources, file, Limits::SPEC, &mut Vec::new()).map_err(|_| refuse())?;
     let layout = Layout { text };
-    let step = root.as_map().into_iter().flatten().find_map(|(_, value)| layout.indent_of(value)).filter(|step| *step > 0).unwrap_or(2);
+    let step = root
+        .as_map()
+        .into_iter()
+        .flatten()
+        .find_map(|(_, value)| layout.indent_of(value))
+        .filter(|step| *step > 0)
+        .unwrap_or(2);
 
-    let (mut mapping, mut indent, mut owner, mut rest) = (&root, layout.indent_of(&root).ok_or_else(refuse)?, None, keys);
+    let (mut mapping, mut indent, mut owner, mut rest) =
+        (&root, layout.indent_of(&root).ok_or_else(refuse)?, None, keys);
     let mut removed = 0..0;
-    while let Some((key, value)) = rest.first().and_then(|next| mapping.as_map()?.iter().find(|(key, _)| key.as_str() == *next)) {
+    while let Some((key, value)) =
+        rest.first().and_then(|next| mapping.as_map()?.iter().find(|(key, _)| key.as_str() == *next))
+    {
         let after_key = key.span.end as usize;
         (mapping, owner, rest) = (value, Some((after_key, indent)), &rest[1..]);
         if value.is_null() || value.as_map().is_some_and(<[_]>::is_empty) {
             let colon = after_key + text[after_key..].find(':').ok_or_else(refuse)? + 1;
-            removed = if sources.text(value.span).trim_start_matches(':').is_empty() { 0..0 } else { colon..value.span.end as usize };
+            removed = if sources.text(value.span).trim_start_matches(':').is_empty() {
+                0..0
+            } else {
+                colon..value.span.end as usize
+            };
             indent += step;
         } else {
             indent = layout.indent_of(value).filter(|_| value.span.start >= key.span.end).ok_or_else(refuse)?;
@@ -36,7 +53,9 @@ pub fn insert(text: &mut String, path: &std::path::Path, keys: &[&str], entries:
     let tools = root.as_map().into_iter().flatten().find(|(key, _)| key.as_str() == "tools");
     let at = match (owner, tools) {
         (Some((after_key, outer)), _) => layout.end_of(after_key, Some(outer)),
-        (None, Some((key, _))) if layout.line_start(key.span.start as usize) > 0 => layout.above_comments(layout.line_start(key.span.start as usize)),
+        (None, Some((key, _))) if layout.line_start(key.span.start as usize) > 0 => {
+            layout.above_comments(layout.line_start(key.span.start as usize))
+        }
         (None, _) => layout.end_of(root.span.start as usize, None),
     };
     let gap = "\n".repeat(usize::from(!text[..at].ends_with('\n')) + usize::from(is_spaced));

@@ -100,13 +100,25 @@ fn draft<'a>(
     let refuse = |message: String| Diagnostic::new(Code::NotDrafted, None, message);
     let names = || spec.upstreams.iter().map(|upstream| upstream.name.as_str());
     let index = match wish.upstream {
-        Some(name) => names().position(|known| known == name).ok_or_else(|| refuse(format!("unknown upstream `{name}`")).suggest(name, names()))?,
+        Some(name) => names()
+            .position(|known| known == name)
+            .ok_or_else(|| refuse(format!("unknown upstream `{name}`")).suggest(name, names()))?,
         None if spec.upstreams.len() == 1 => 0,
-        None if spec.upstreams.is_empty() => return Err(refuse("the spec has no `upstreams` to send a request to".into())),
-        None => return Err(refuse("the spec has several upstreams: choose one with `--upstream`".into()).suggest("", names())),
+        None if spec.upstreams.is_empty() => {
+            return Err(refuse("the spec has no `upstreams` to send a request to".into()));
+        }
+        None => {
+            return Err(
+                refuse("the spec has several upstreams: choose one with `--upstream`".into()).suggest("", names())
+            );
+        }
     };
     if let Some(tool) = spec.tools.iter().find(|tool| Some(tool.name.as_str()) == wish.name) {
-        return Err(Diagnostic::new(Code::RepeatedName, tool.name.span, format!("there is a tool `{}` already", tool.name)));
+        return Err(Diagnostic::new(
+            Code::RepeatedName,
+            tool.name.span,
+            format!("there is a tool `{}` already", tool.name),
+        ));
     }
     let upstream = &spec.upstreams[index];
     let written_types = written_types(sources, documents);
@@ -144,15 +156,26 @@ fn words_of(text: &str) -> String {
 }
 
 /// The files with the draft in them, each in the encoding that it had.
-fn edits(files: &dyn Files, sources: &Sources, root: &Path, upstream: &Upstream, draft: &Draft) -> Result<Vec<(PathBuf, Vec<u8>)>, Diagnostic> {
+fn edits(
+    files: &dyn Files,
+    sources: &Sources,
+    root: &Path,
+    upstream: &Upstream,
+    draft: &Draft,
+) -> Result<Vec<(PathBuf, Vec<u8>)>, Diagnostic> {
     let additions: [(&Path, &[&str], Block); 3] = [
         (root, &["tools"], draft.to_block()),
         (root, &["types"], draft.types.clone()),
-        (&sources[upstream.name.span.file].path, &["upstreams", &upstream.name, "headers"], draft.upstream_headers.clone()),
+        (
+            &sources[upstream.name.span.file].path,
+            &["upstreams", &upstream.name, "headers"],
+            draft.upstream_headers.clone(),
+        ),
     ];
     let mut texts: IndexMap<&Path, String> = IndexMap::new();
     for (path, keys, entries) in additions.into_iter().filter(|(_, _, entries)| !entries.is_empty()) {
-        let text = texts.entry(path).or_insert_with(|| sources[sources.find(path).unwrap_or_default()].text.to_string());
+        let text =
+            texts.entry(path).or_insert_with(|| sources[sources.find(path).unwrap_or_default()].text.to_string());
         insert::insert(text, path, keys, entries)?;
     }
     let encoded = |(path, text): (&Path, String)| {

@@ -112,7 +112,8 @@ impl Names {
     pub fn take(&mut self, wishes: &[&str]) -> String {
         let last = wishes.last().copied().unwrap_or("value");
         let joint = if last.starts_with(char::is_uppercase) { "" } else { "_" };
-        let mut all = wishes.iter().map(|wish| wish.to_string()).chain((2..).map(|number| format!("{last}{joint}{number}")));
+        let mut all =
+            wishes.iter().map(|wish| wish.to_string()).chain((2..).map(|number| format!("{last}{joint}{number}")));
         all.find(|name| self.0.insert(name.clone())).unwrap_or_default()
     }
 }

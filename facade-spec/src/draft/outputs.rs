@@ -64,7 +64,9 @@ impl Draft {
         };
         if self.outputs.is_empty() {
             let (name, value) = match ty.present() {
-                Type::Record(id) if !reply.types[*id].fields.is_empty() => presence(&reply.types[*id].fields[0], &source),
+                Type::Record(id) if !reply.types[*id].fields.is_empty() => {
+                    presence(&reply.types[*id].fields[0], &source)
+                }
                 _ => ("status".into(), format!("status({})", self.reply)),
             };
             let comments = std::mem::replace(&mut self.outputs, Block::of(&name, value));
@@ -94,7 +96,8 @@ fn presence(field: &Field, source: &str) -> (String, String) {
 impl Picker<'_> {
     fn fields(&mut self, id: RecordId, source: &str, detail: Detail) -> Block {
         let record = &self.reply.types[id];
-        let (withheld, mut offered): (Vec<_>, Vec<_>) = record.fields.iter().partition(|field| self.is_withheld(id, field));
+        let (withheld, mut offered): (Vec<_>, Vec<_>) =
+            record.fields.iter().partition(|field| self.is_withheld(id, field));
         let is_current = |field: &Field| {
             let description = field.declared.description.as_deref().unwrap_or_default();
             !field.declared.deprecated && !description.to_lowercase().contains("deprecated")
@@ -114,7 +117,9 @@ impl Picker<'_> {
                 let (room, nested) = match ty.present() {
                     Type::Record(_) if records > 0 => (&mut records, self.record(ty, &value, inner)),
                     Type::List(_) if lists > 0 => (&mut lists, self.collection(&field.name, ty, &value, inner)),
-                    Type::Map(_) if lists > 0 && !telling => (&mut lists, self.collection(&field.name, ty, &value, inner)),
+                    Type::Map(_) if lists > 0 && !telling => {
+                        (&mut lists, self.collection(&field.name, ty, &value, inner))
+                    }
                     _ => continue,
                 };
                 if let Some(nested) = nested {
@@ -129,17 +134,31 @@ impl Picker<'_> {
 
     /// The plain fields that are shown, each with its entry so far.
     fn choose<'f>(&self, offered: &[&'f Field], detail: Detail) -> Vec<(&'f Field, Block)> {
-        let is_link = |name: &str| snake(name).rsplit('_').next().is_some_and(|last| ["url", "uri", "href", "link"].contains(&last));
-        let mut plain: Vec<_> = offered.iter().copied().filter(|field| field.declared.ty.present().is_plain()).collect();
+        let is_link = |name: &str| {
+            snake(name).rsplit('_').next().is_some_and(|last| ["url", "uri", "href", "link"].contains(&last))
+        };
+        let mut plain: Vec<_> =
+            offered.iter().copied().filter(|field| field.declared.ty.present().is_plain()).collect();
         plain.sort_by_cached_key(|field| {
-            (position(&field.name, TELLING).unwrap_or(usize::MAX), is_link(&field.name), field.declared.ty.is_optional())
+            (
+                position(&field.name, TELLING).unwrap_or(usize::MAX),
+                is_link(&field.name),
+                field.declared.ty.is_optional(),
+            )
         });
         let telling = plain.iter().filter(|field| position(&field.name, TELLING).is_some()).count();
         plain.truncate(if detail == Detail::Full { 12 } else { telling.clamp(2, 3) });
         plain.into_iter().map(|field| (field, Block::default())).collect()
     }
 
-    fn lay_out(&self, id: RecordId, source: &str, mut chosen: Vec<(&Field, Block)>, withheld: &[&Field], detail: Detail) -> Block {
+    fn lay_out(
+        &self,
+        id: RecordId,
+        source: &str,
+        mut chosen: Vec<(&Field, Block)>,
+        withheld: &[&Field],
+        detail: Detail,
+    ) -> Block {
         let mut names: Names = ["replayed", "unavailable"].into_iter().collect();
         let (mut block, mut others) = (Block::default(), Vec::new());
         for field in &self.reply.types[id].fields {
@@ -150,12 +169,15 @@ impl Picker<'_> {
             };
             let own = snake(&field.name);
             let name = names.take(&[&own, &format!("{own}_value")]);
-            let description = field.declared.description.as_deref().map(|text| brief(text, 160)).filter(|text| !text.is_empty());
+            let description =
+                field.declared.description.as_deref().map(|text| brief(text, 160)).filter(|text| !text.is_empty());
             let nested = chosen.swap_remove(at).1;
             let value = member(source, &field.name) + if self.is_long_id(field) { " | string" } else { "" };
             match description {
                 None if nested.is_empty() => block.set(&name, value),
-                Some(text) if nested.is_empty() => block.set(&name, Value::Inline(Block::of("value", value).with("description", text))),
+                Some(text) if nested.is_empty() => {
+                    block.set(&name, Value::Inline(Block::of("value", value).with("description", text)))
+                }
                 description => {
                     let mut entry = description.map_or_else(Block::default, |text| Block::of("description", text));
                     entry.append(nested);
@@ -163,7 +185,10 @@ impl Picker<'_> {
                 }
             }
         }
-        block.list("Left out, as they look secret, personal or internal", &withheld.iter().map(|field| field.name.to_string()).collect::<Vec<_>>());
+        block.list(
+            "Left out, as they look secret, personal or internal",
+            &withheld.iter().map(|field| field.name.to_string()).collect::<Vec<_>>(),
+        );
         if detail == Detail::Full {
             block.list(&format!("Also in {source}"), &others);
         }
@@ -186,7 +211,8 @@ impl Picker<'_> {
             return self.collection(&only.name, &only.declared.ty, &member(source, &only.name), Detail::Full);
         }
         let fields = Value::Block(self.shown(*id, source, detail)?);
-        let guard = if ty.is_optional() { Block::of("when", format!("{source} is not none")) } else { Block::default() };
+        let guard =
+            if ty.is_optional() { Block::of("when", format!("{source} is not none")) } else { Block::default() };
         Some(guard.with("fields", fields))
     }
 
@@ -199,7 +225,9 @@ impl Picker<'_> {
         let value = if is_map { format!("{item}.value") } else { item.clone() };
         let is_long_id = is_id(name) && *inner.present() == Type::Integer;
         let content = match inner.present() {
-            Type::Record(id) if !is_map => self.shown(*id, &value, detail).map(|fields| ("fields", Value::Block(fields))),
+            Type::Record(id) if !is_map => {
+                self.shown(*id, &value, detail).map(|fields| ("fields", Value::Block(fields)))
+            }
             Type::Record(_) => self.record(inner, &value, detail).map(|record| ("value", Value::Block(record))),
             Type::List(_) => self.collection("item", inner, &value, detail).map(|list| ("value", Value::Block(list))),
             plain if plain.is_plain() => Some(("value", (value + if is_long_id { " | string" } else { "" }).into())),
@@ -210,14 +238,17 @@ impl Picker<'_> {
         let each = Block::of("each", format!("{source}{}", if is_map { " | items" } else { "" }));
         let each = each.with("as", &item).with("limit", bare(LIMIT));
         Some(match content {
-            _ if is_map => each.with("fields", Value::Block(Block::of("key", format!("{item}.key")).with(key, content))),
+            _ if is_map => {
+                each.with("fields", Value::Block(Block::of("key", format!("{item}.key")).with(key, content)))
+            }
             Value::Block(_) if key == "value" => each.with("fields", Value::Block(Block::of("items", content))),
             _ => each.with(key, content),
         })
     }
 
     fn is_withheld(&self, record: RecordId, field: &Field) -> bool {
-        let holds_a_secret = looks_secret(&self.reply.types[record].name) && position(&field.name, "value data key").is_some();
+        let holds_a_secret =
+            looks_secret(&self.reply.types[record].name) && position(&field.name, "value data key").is_some();
         *field.declared.ty.present() != Type::Boolean
             && (looks_secret(&field.name)
                 || holds_a_secret
@@ -237,8 +268,12 @@ fn singular(name: &str) -> String {
     let last = name.rsplit('_').next().unwrap_or(name);
     match last.strip_suffix('s') {
         _ if last.len() > 4 && last.ends_with("ies") => format!("{}y", &last[..last.len() - 3]),
-        _ if last.ends_with("sses") || last.ends_with("ches") || last.ends_with("xes") => last[..last.len() - 2].to_owned(),
-        Some(one) if one.len() > 1 && one.starts_with(char::is_alphabetic) && !one.ends_with(['s', 'u']) => one.to_owned(),
+        _ if last.ends_with("sses") || last.ends_with("ches") || last.ends_with("xes") => {
+            last[..last.len() - 2].to_owned()
+        }
+        Some(one) if one.len() > 1 && one.starts_with(char::is_alphabetic) && !one.ends_with(['s', 'u']) => {
+            one.to_owned()
+        }
         _ => "item".into(),
     }
 }

@@ -57,7 +57,9 @@ pub fn recognise(types: &Types, reply: &Type, query: &[&Property], has_link_head
 fn items(types: &Types, reply: &Type) -> Option<(String, Type)> {
     let Type::Record(id) = reply else { return matches!(reply, Type::List(_)).then(|| ("body".into(), reply.clone())) };
     let fields = &types[*id].fields;
-    let is_list = |field: &&Field| matches!(field.declared.ty.present(), Type::List(_)) && position(&field.name, "warnings errors").is_none();
+    let is_list = |field: &&Field| {
+        matches!(field.declared.ty.present(), Type::List(_)) && position(&field.name, "warnings errors").is_none()
+    };
     let mut lists = fields.iter().filter(is_list);
     let has_identity = fields.iter().any(|field| position(&field.name, "id name").is_some());
     let list = lists.next().filter(|_| lists.next().is_none() && fields.len() <= 10 && !has_identity)?;

@@ -8,7 +8,7 @@ use super::block::{Block, Value, bare};
 use super::names::{brief, snake};
 use super::{Drafted, Wish, add};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Document, text, template_parts};
+use crate::document::{Document, template_parts, text};
 use crate::files::{Files, Overlay, beside};
 use crate::ir::{Mode, Part, Spec, Tool};
 use crate::provenance::{Provenance, Root, Step};
@@ -93,7 +93,11 @@ pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>>
     let as_it_is = |text: String, tool: &str| {
         let spec: Vec<(PathBuf, Vec<u8>)> = vec![(start.spec.to_owned(), text.into_bytes())];
         let checked = crate::check(&Overlay { over: &spec, under: files }, start.spec);
-        if checked.valid().is_some() { Ok(Drafted { tool: tool.into(), files: spec, checked }) } else { Err(Box::new(checked)) }
+        if checked.valid().is_some() {
+            Ok(Drafted { tool: tool.into(), files: spec, checked })
+        } else {
+            Err(Box::new(checked))
+        }
     };
     let Some(document) = &mut document else {
         return Ok(with_scenarios(as_it_is(heading + FIRST_TOOL, "get_item")?, FIRST_SCENARIOS.into()));
@@ -110,7 +114,9 @@ pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>>
     for route in routes.iter().take(MOST_TRIED) {
         let wish = Wish { operation: &route.to_string(), ..Wish::default() };
         let Ok(drafted) = add(&Overlay { over: &empty, under: files }, start.spec, wish) else { continue };
-        let Some((scenarios, shows_data)) = scenarios(&drafted.checked.spec, &drafted.checked.spec.tools[0]) else { continue };
+        let Some((scenarios, shows_data)) = scenarios(&drafted.checked.spec, &drafted.checked.spec.tools[0]) else {
+            continue;
+        };
         candidates.push(with_scenarios(drafted, scenarios));
         if shows_data {
             candidates.reverse();
@@ -123,8 +129,12 @@ pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>>
 fn heading(start: Start, document: Option<&Document>) -> String {
     let name = snake(start.name);
     let title = document.and_then(|document| text(document.root.get("info")?, "title"));
-    let description = format!("Tools over {}.", title.map_or("a legacy API".into(), |title| brief(title, 200)).trim_end_matches('.'));
-    let top = Block::of("facade", bare(1)).with("name", &name).with("version", bare("0.1.0")).with("description", description);
+    let description =
+        format!("Tools over {}.", title.map_or("a legacy API".into(), |title| brief(title, 200)).trim_end_matches('.'));
+    let top = Block::of("facade", bare(1))
+        .with("name", &name)
+        .with("version", bare("0.1.0"))
+        .with("description", description);
     let variable = |suffix: &str| format!("{{{{ env.{}_{suffix} }}}}", name.to_uppercase());
     let mut upstream = Block::default();
     if let Some(url) = document.and_then(|document| base_url(&document.root)) {
@@ -141,7 +151,8 @@ fn heading(start: Start, document: Option<&Document>) -> String {
 }
 
 fn base_url(root: &Node) -> Option<String> {
-    let server = root.get("servers").and_then(Node::as_list).and_then(<[_]>::first).and_then(|server| text(server, "url"));
+    let server =
+        root.get("servers").and_then(Node::as_list).and_then(<[_]>::first).and_then(|server| text(server, "url"));
     let parts = [text(root, "host"), text(root, "basePath"), server];
     Some(parts.into_iter().flatten().collect::<String>()).filter(|url| url.len() > 1)
 }
@@ -150,13 +161,22 @@ fn base_url(root: &Node) -> Option<String> {
 fn auth(scheme: &Node, variable: &dyn Fn(&str) -> String) -> Option<(u8, Block)> {
     let kind = text(scheme, "scheme").or(text(scheme, "type"))?.to_lowercase();
     let says_bearer = text(scheme, "description").is_some_and(|text| text.to_lowercase().contains("bearer"));
-    let key = |place: &str, name: &str| Block::of("api_key", Value::Inline(Block::of(place, name).with("value", variable("KEY"))));
+    let key = |place: &str, name: &str| {
+        Block::of("api_key", Value::Inline(Block::of(place, name).with("value", variable("KEY"))))
+    };
     Some(match (kind.as_str(), text(scheme, "in"), text(scheme, "name")) {
-        ("apikey", Some("header"), Some(name)) if !(says_bearer && name.eq_ignore_ascii_case("authorization")) => {
-            (if name.eq_ignore_ascii_case("authorization") || super::names::has_word(name, "key token") { 1 } else { 5 }, key("header", name))
-        }
+        ("apikey", Some("header"), Some(name)) if !(says_bearer && name.eq_ignore_ascii_case("authorization")) => (
+            if name.eq_ignore_ascii_case("authorization") || super::names::has_word(name, "key token") { 1 } else { 5 },
+            key("header", name),
+        ),
         ("bearer", ..) | ("apikey", Some("header"), _) => (0, Block::of("bearer", variable("TOKEN"))),
-        ("basic", ..) => (2, Block::of("basic", Value::Inline(Block::of("user", variable("USER")).with("password", variable("PASSWORD"))))),
+        ("basic", ..) => (
+            2,
+            Block::of(
+                "basic",
+                Value::Inline(Block::of("user", variable("USER")).with("password", variable("PASSWORD"))),
+            ),
+        ),
         ("oauth2" | "openidconnect", ..) => (3, Block::of("bearer", variable("TOKEN"))),
         ("apikey", Some("query"), Some(name)) => (4, key("query", name)),
         _ => return None,
@@ -186,20 +206,24 @@ fn scenarios(spec: &Spec, tool: &Tool) -> Option<(String, bool)> {
     }
     let copied = provenance.outputs.iter().filter(|output| output.parent.is_none()).filter_map(|output| {
         let is_only_copied = output.behind.computed.is_empty() && output.behind.copied.len() == 1;
-        let read = provenance.reads.iter().find(|read| is_only_copied && output.behind.copied.contains(&read.origin))?;
-        let is_alike = read.field.declared.ty.present() == output.declared.ty.present() && output.declared.ty.present().is_plain();
+        let read =
+            provenance.reads.iter().find(|read| is_only_copied && output.behind.copied.contains(&read.origin))?;
+        let is_alike =
+            read.field.declared.ty.present() == output.declared.ty.present() && output.declared.ty.present().is_plain();
         is_alike.then(|| (output.name.to_string(), example(spec, &read.field.declared)))
     });
     let result = Json::Object(copied.collect());
     let required = spec.types[tool.input].fields.iter().filter(|field| !field.declared.ty.is_optional());
-    let with = Value::from_json(&required.map(|field| (field.name.to_string(), example(spec, &field.declared))).collect());
+    let with =
+        Value::from_json(&required.map(|field| (field.name.to_string(), example(spec, &field.declared))).collect());
 
     let step = Block::of("call", tool.name.as_str()).with("with", with);
     let scenario = |name: &str| Block::of("name", name);
     let steps = |step: Block| Value::List(vec![Value::Block(step)]);
     let upstream = |reply: Block| Value::Block(Block::of(&route, Value::Inline(reply)));
     let answers = scenario("It answers").with("steps", steps(step.clone().with("result", Value::from_json(&result))));
-    let fails = scenario("A failure of the API is not an answer").with("upstream", upstream(Block::of("status", bare(500))));
+    let fails =
+        scenario("A failure of the API is not an answer").with("upstream", upstream(Block::of("status", bare(500))));
     let fails = fails.with("steps", steps(step.with("error", Value::Inline(Block::of("code", "unavailable")))));
     let mut defaults = Block::default();
     defaults.comment("This reply is made up from the document. `facade call --record` saves a real one.");

@@ -47,7 +47,11 @@ impl Drafter<'_> {
         let mut reader = document.reader(self.files, self.sources);
         let route = find_route(&mut reader, self.wish.operation)?;
         let method = method_named(&route.method).ok_or_else(|| {
-            unsupported(route.method.span, &route, &format!("the method {} is not supported", route.method.to_uppercase()))
+            unsupported(
+                route.method.span,
+                &route,
+                &format!("the method {} is not supported", route.method.to_uppercase()),
+            )
         })?;
         let operation = reader.operation(route)?;
         let has_link_header = reader.replies_with_header(&operation, "Link");
@@ -81,7 +85,8 @@ impl Drafter<'_> {
         let parts = written.split_once(' ').and_then(|(method, path)| Some((method_named(method)?, path.trim())));
         let Some((method, target)) = parts.filter(|(_, path)| path.starts_with('/')) else {
             let message = format!("`{written}` is not a method and a path, such as `GET /orders/{{id}}`");
-            return Err(Diagnostic::new(Code::NotDrafted, None, message).hint("an operation's id needs `openapi` in the upstream, or `--wsdl`"));
+            return Err(Diagnostic::new(Code::NotDrafted, None, message)
+                .hint("an operation's id needs `openapi` in the upstream, or `--wsdl`"));
         };
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let mut typed = self.sampled()?;
@@ -92,12 +97,21 @@ impl Drafter<'_> {
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            pairs.set(&decoded(key), match template_parts(value).next() {
-                Some(("", Some(name))) => {
-                    draft.input(Wanted { name, parent: "query", schema: &Schema::default(), required: true, narrow: false }).template()
-                }
-                _ => literal(&decoded(value)),
-            });
+            pairs.set(
+                &decoded(key),
+                match template_parts(value).next() {
+                    Some(("", Some(name))) => draft
+                        .input(Wanted {
+                            name,
+                            parent: "query",
+                            schema: &Schema::default(),
+                            required: true,
+                            narrow: false,
+                        })
+                        .template(),
+                    _ => literal(&decoded(value)),
+                },
+            );
         }
         draft.call.nest("query", pairs);
         if !matches!(method, Method::Get | Method::Delete) {
@@ -111,14 +125,16 @@ impl Drafter<'_> {
         let mut wsdl = Wsdl::open(self.files, self.sources, path)?;
         let operation = wsdl.operation(self.wish.operation.trim())?;
         let mut typed = self.sampled()?;
-        let mut draft = Draft::new(&self.setting, &operation.name, Method::Post, [operation.description.as_deref(), None]);
+        let mut draft =
+            Draft::new(&self.setting, &operation.name, Method::Post, [operation.description.as_deref(), None]);
         draft.soap_request(&operation, &wsdl.objects);
         if let Some(schema) = operation.reply.as_ref().filter(|_| typed.ty.is_none()) {
             if self.upstream.dialect.timezone.is_none() {
                 // XML Schema lets a time go without an offset, which cannot be read without a zone.
                 wsdl.objects.read_times_as_text();
             }
-            typed.ty = Some((typed.facts.declare(&mut typed.types, &wsdl.objects, schema, Format::Xml).ty, Format::Xml));
+            typed.ty =
+                Some((typed.facts.declare(&mut typed.types, &wsdl.objects, schema, Format::Xml).ty, Format::Xml));
         }
         typed.ty.get_or_insert((Type::Opaque, Format::Xml));
         self.reply(&mut draft, &mut typed, true);
@@ -137,10 +153,16 @@ impl Drafter<'_> {
         }
         let roots: Vec<_> = samples.iter().map(|sample| &sample.root).collect();
         let fixed: String = template_parts(self.wish.operation).map(|(fixed, _)| fixed).collect();
-        let noun = fixed.rsplit('/').filter_map(|segment| segment.split('.').next()).find(|segment| !segment.is_empty());
-        let mut inference = Inference { types: &mut typed.types, format: first.format, dialect: &self.upstream.dialect };
+        let noun =
+            fixed.rsplit('/').filter_map(|segment| segment.split('.').next()).find(|segment| !segment.is_empty());
+        let mut inference =
+            Inference { types: &mut typed.types, format: first.format, dialect: &self.upstream.dialect };
         let ty = inference.infer(noun.unwrap_or("Reply"), &roots).present().clone();
-        Ok(Typed { ty: Some((ty, first.format)), delimiter: first.delimiter.filter(|delimiter| *delimiter != b','), ..typed })
+        Ok(Typed {
+            ty: Some((ty, first.format)),
+            delimiter: first.delimiter.filter(|delimiter| *delimiter != b','),
+            ..typed
+        })
     }
 
     /// How the reply is read. `declares` says that the spec must give its type.
@@ -160,7 +182,11 @@ impl Drafter<'_> {
         };
         if let Some(verdict) = typed.types[*id].fields.iter().find(is_verdict) {
             let code = if draft.effect == Effect::Read { "rejected" } else { "upstream_error" };
-            draft.outcome(Block::of("when", format!("{} == false", member("body", &verdict.name))), code, "The request failed.");
+            draft.outcome(
+                Block::of("when", format!("{} == false", member("body", &verdict.name))),
+                code,
+                "The request failed.",
+            );
         }
     }
 }
@@ -178,7 +204,8 @@ fn method_named(name: &str) -> Option<Method> {
 /// The operation with this id, or with this method and path, whatever its parameters are called.
 fn find_route(reader: &mut Reader, written: &str) -> Result<Route> {
     let written = written.trim();
-    let (method, path) = written.split_once(' ').map_or((None, written), |(method, path)| (Some(method.to_lowercase()), path.trim()));
+    let (method, path) =
+        written.split_once(' ').map_or((None, written), |(method, path)| (Some(method.to_lowercase()), path.trim()));
     let outline = |path| template_parts(path).map(|(fixed, _)| fixed).collect::<Vec<_>>();
     let routes = reader.routes();
     let of_method = || routes.iter().filter(|route| method.as_deref() == Some(&route.method));
@@ -191,7 +218,8 @@ fn find_route(reader: &mut Reader, written: &str) -> Result<Route> {
     }
     // The path may be there, behind a broken reference.
     reader.route(method.as_deref().unwrap_or_default(), path)?;
-    let unknown = Diagnostic::new(Code::UnknownOperation, None, format!("the API document has no operation `{written}`"));
+    let unknown =
+        Diagnostic::new(Code::UnknownOperation, None, format!("the API document has no operation `{written}`"));
     let line = |route: Route| format!("\n{route}{}", route.id().map(|id| format!("  ({id})")).unwrap_or_default());
     let nearest: String = reader.nearest_routes(method.as_deref(), path, 8).into_iter().map(line).collect();
     Err(unknown.hint(format!("the nearest are:{nearest}")))

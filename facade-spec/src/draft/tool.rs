@@ -49,7 +49,9 @@ impl Draft {
         let effect = match method {
             _ if setting.only_reads || method == Method::Get => Effect::Read,
             Method::Delete => Effect::Destructive,
-            _ if has_word(&name, "delete remove destroy purge prune kill erase wipe drop revoke") => Effect::Destructive,
+            _ if has_word(&name, "delete remove destroy purge prune kill erase wipe drop revoke") => {
+                Effect::Destructive
+            }
             _ => Effect::Write,
         };
         let mut scope = Names::for_expressions();

@@ -24,35 +24,65 @@ struct Found<'a> {
     may_be_none: bool,
 }
 
-pub fn against_samples<'a>(spec: &'a Spec, provenance: &mut Provenance<'a>, call: VariableId, samples: &[Sample]) -> Vec<Diagnostic> {
+pub fn against_samples<'a>(
+    spec: &'a Spec,
+    provenance: &mut Provenance<'a>,
+    call: VariableId,
+    samples: &[Sample],
+) -> Vec<Diagnostic> {
     let Some(exchange) = spec.call(call).map(|call| &call.exchange) else { return Vec::new() };
     let path = exchange.request.written_path.span;
-    let is_odd = |sample: &&Sample| (sample.format, sample.delimiter.unwrap_or(b',')) != (exchange.format, exchange.delimiter.unwrap_or(b','));
+    let is_odd = |sample: &&Sample| {
+        (sample.format, sample.delimiter.unwrap_or(b',')) != (exchange.format, exchange.delimiter.unwrap_or(b','))
+    };
     match samples.iter().find(is_odd) {
         _ if exchange.format == Format::Text => Vec::new(),
         Some(odd) if odd.format != exchange.format => {
-            vec![broken(path, format!("the sample is {}, but the call reads {}", odd.format.word(), exchange.format.word()))]
+            vec![broken(
+                path,
+                format!("the sample is {}, but the call reads {}", odd.format.word(), exchange.format.word()),
+            )]
         }
         Some(odd) if odd.root.as_list().and_then(|rows| rows[0].as_map()).is_some_and(|cells| cells.len() > 1) => {
             let delimiter = char::from(odd.delimiter.unwrap_or(b','));
             vec![broken(path, format!("the sample's delimiter is {delimiter:?}, which is not the call's"))]
         }
-        _ => against(spec, provenance, call, Evidence::Values(samples.iter().map(|sample| &sample.root).collect()), "the sample"),
+        _ => against(
+            spec,
+            provenance,
+            call,
+            Evidence::Values(samples.iter().map(|sample| &sample.root).collect()),
+            "the sample",
+        ),
     }
 }
 
 /// `source` names the evidence in messages.
-pub fn against<'a>(spec: &'a Spec, provenance: &mut Provenance<'a>, call: VariableId, reply: Evidence, source: &str) -> Vec<Diagnostic> {
+pub fn against<'a>(
+    spec: &'a Spec,
+    provenance: &mut Provenance<'a>,
+    call: VariableId,
+    reply: Evidence,
+    source: &str,
+) -> Vec<Diagnostic> {
     let Some(exchange) = spec.call(call).map(|call| &call.exchange) else { return Vec::new() };
-    let tool = spec.tools.iter().find(|tool| tool.handler().is_some_and(|handler| handler.calls.first() == provenance.calls.first()));
+    let tool = spec
+        .tools
+        .iter()
+        .find(|tool| tool.handler().is_some_and(|handler| handler.calls.first() == provenance.calls.first()));
     let enums = tool.map(|tool| conversions(spec, tool, provenance)).unwrap_or_default();
-    let comparer = Comparer { spec, source, format: exchange.format, dialect: &spec.upstreams[exchange.request.upstream].dialect };
+    let comparer =
+        Comparer { spec, source, format: exchange.format, dialect: &spec.upstreams[exchange.request.upstream].dialect };
     let mut causes = Vec::new();
     for read in provenance.reads.iter().filter(|read| read.origin.root == Root::Legacy(call, ReplyPart::Body)) {
         let Some((_, way)) = read.origin.path.split_last() else { continue };
         // What fails on the way is found by the read of that part.
-        let Some(parent) = way.iter().try_fold(reply.clone(), |evidence, step| comparer.step(&evidence, step)) else { continue };
-        let converted = enums.iter().filter(|(origin, _)| read.origin.holds(origin) && origin.field_name() == Some(&read.field.name));
+        let Some(parent) = way.iter().try_fold(reply.clone(), |evidence, step| comparer.step(&evidence, step)) else {
+            continue;
+        };
+        let converted = enums
+            .iter()
+            .filter(|(origin, _)| read.origin.holds(origin) && origin.field_name() == Some(&read.field.name));
         causes.extend(comparer.field(read, &parent, converted.map(|(_, names)| *names).collect()));
     }
     causes
@@ -70,7 +100,9 @@ impl Comparer<'_> {
         match (step, from) {
             (Step::Field(name), _) => self.find(from, name).map(|found| found.evidence),
             // One item reads as a list of one.
-            (Step::Item, Evidence::Typed(types, declared)) => Some(Evidence::Typed(types, declared.items().unwrap_or(declared.clone()))),
+            (Step::Item, Evidence::Typed(types, declared)) => {
+                Some(Evidence::Typed(types, declared.items().unwrap_or(declared.clone())))
+            }
             (Step::Item, Evidence::Values(values)) => Some(Evidence::Values(items(values))),
             (Step::Key | Step::Packed, _) => None,
         }
@@ -85,12 +117,19 @@ impl Comparer<'_> {
                 Some(Found { evidence, span: field.name.span, may_be_none: field.declared.ty.is_optional() })
             }
             Evidence::Values(values) => {
-                let is_it = |key: &Text| key.as_str() == name || (self.format == Format::Csv && key.to_lowercase() == name.to_lowercase());
+                let is_it = |key: &Text| {
+                    key.as_str() == name || (self.format == Format::Csv && key.to_lowercase() == name.to_lowercase())
+                };
                 let objects: Vec<_> = values.iter().filter_map(|value| value.as_map()).collect();
-                let found: Vec<_> = objects.iter().filter_map(|members| members.iter().find(|(key, _)| is_it(key))).collect();
+                let found: Vec<_> =
+                    objects.iter().filter_map(|members| members.iter().find(|(key, _)| is_it(key))).collect();
                 let span = found.first()?.0.span;
                 let may_be_none = found.len() < objects.len();
-                Some(Found { evidence: Evidence::Values(found.into_iter().map(|(_, value)| value).collect()), span, may_be_none })
+                Some(Found {
+                    evidence: Evidence::Values(found.into_iter().map(|(_, value)| value).collect()),
+                    span,
+                    may_be_none,
+                })
             }
         }
     }
@@ -99,15 +138,27 @@ impl Comparer<'_> {
     fn members(&self, within: &Evidence) -> Option<Vec<Member>> {
         match within {
             Evidence::Typed(types, declared) => match declared.ty.present() {
-                Type::Record(id) => Some(types[*id].fields.iter().map(|field| Member::of_field(types, field)).collect()),
+                Type::Record(id) => {
+                    Some(types[*id].fields.iter().map(|field| Member::of_field(types, field)).collect())
+                }
                 Type::List(_) => Some(Vec::new()),
                 _ => None,
             },
             Evidence::Values(values) => {
-                let is_filled = |value: &&Node| value.as_map().is_some() || value.as_list().is_some_and(|items| !items.is_empty());
+                let is_filled =
+                    |value: &&Node| value.as_map().is_some() || value.as_list().is_some_and(|items| !items.is_empty());
                 let mut seen = std::collections::HashSet::new();
-                let keys = values.iter().flat_map(|value| value.as_map().unwrap_or_default()).filter(|(key, _)| seen.insert(key.as_str()));
-                let member = |(key, _): &(Text, Node)| Member { name: key.clone(), kind: String::new(), may_be_none: false, description: String::new(), codes: Vec::new() };
+                let keys = values
+                    .iter()
+                    .flat_map(|value| value.as_map().unwrap_or_default())
+                    .filter(|(key, _)| seen.insert(key.as_str()));
+                let member = |(key, _): &(Text, Node)| Member {
+                    name: key.clone(),
+                    kind: String::new(),
+                    may_be_none: false,
+                    description: String::new(),
+                    codes: Vec::new(),
+                };
                 values.iter().any(is_filled).then(|| keys.map(member).collect())
             }
         }
@@ -117,19 +168,26 @@ impl Comparer<'_> {
         let (name, declared, source) = (&read.field.name, &read.field.declared, self.source);
         let Some(found) = self.find(parent, name) else { return self.missing(read, parent).into_iter().collect() };
         let dialect = declared.dialect.as_deref().unwrap_or(self.dialect);
-        let is_null = |value: &Node| value.is_null() || dialect.nulls.iter().flatten().any(|null| value.as_str() == Some(null));
+        let is_null =
+            |value: &Node| value.is_null() || dialect.nulls.iter().flatten().any(|null| value.as_str() == Some(null));
         let (misfit, has_null, codes) = match &found.evidence {
             Evidence::Typed(types, now) => {
-                let codes = now.item.as_ref().map_or(&now.codes, |item| &item.codes).iter().map(ToString::to_string).collect();
+                let codes =
+                    now.item.as_ref().map_or(&now.codes, |item| &item.codes).iter().map(ToString::to_string).collect();
                 ((!reads_as(&now.ty, &declared.ty)).then(|| Member::kind_of(types, now.ty.present())), false, codes)
             }
             Evidence::Values(values) => {
                 let present: Vec<_> = values.iter().copied().filter(|value| !is_null(value)).collect();
                 let odd = present.iter().find(|value| !self.fits(value, &declared.ty, dialect));
                 // Empty text is text, and an empty element an empty record or list.
-                let is_empty = self.format != Format::Json && matches!(declared.ty, Type::String | Type::Record(_) | Type::List(_));
+                let is_empty = self.format != Format::Json
+                    && matches!(declared.ty, Type::String | Type::Record(_) | Type::List(_));
                 let codes: indexmap::IndexSet<_> = items(&present).iter().filter_map(|value| value.as_str()).collect();
-                (odd.map(|value| kind(value).to_owned()), present.len() < values.len() && !is_empty, codes.into_iter().map(str::to_owned).collect::<Vec<_>>())
+                (
+                    odd.map(|value| kind(value).to_owned()),
+                    present.len() < values.len() && !is_empty,
+                    codes.into_iter().map(str::to_owned).collect::<Vec<_>>(),
+                )
             }
         };
         let wanted = Member::kind_of(&self.spec.types, declared.ty.present());
@@ -138,11 +196,20 @@ impl Comparer<'_> {
             causes.push(broken(read.span, format!("`{name}` is read as {wanted}, but in {source} it is {misfit}")));
         } else if (found.may_be_none || has_null) && !declared.ty.is_optional() {
             let level = if matches!(found.evidence, Evidence::Values(_)) { broken } else { changed };
-            let cause = level(read.span, format!("`{name}` is declared as always there, but in {source} it may be missing or null"));
-            causes.push(cause.hint(format!("the call then fails; declare it as `{}?`", self.spec.types.show(&declared.ty))));
+            let cause = level(
+                read.span,
+                format!("`{name}` is declared as always there, but in {source} it may be missing or null"),
+            );
+            causes.push(
+                cause.hint(format!("the call then fails; declare it as `{}?`", self.spec.types.show(&declared.ty))),
+            );
         }
         enums.extend(if let Type::Enum(names) = declared.ty.innermost() { Some(*names) } else { None });
-        causes.extend(enums.into_iter().filter_map(|names| new_codes(&self.spec.types[names], &Text::new(name.text.clone(), read.span), &codes)));
+        causes.extend(
+            enums.into_iter().filter_map(|names| {
+                new_codes(&self.spec.types[names], &Text::new(name.text.clone(), read.span), &codes)
+            }),
+        );
         causes.into_iter().map(|cause| cause.related(found.span, format!("in {source}"))).collect()
     }
 
@@ -157,18 +224,26 @@ impl Comparer<'_> {
         let message = format!("{} has no `{}`", self.source, gone.name);
         let cause = match parent {
             // One reply may lack an optional field by chance.
-            Evidence::Values(_) if !is_needed => changed(read.span, message).hint("if it is gone, the tool reads it as none from now on"),
+            Evidence::Values(_) if !is_needed => {
+                changed(read.span, message).hint("if it is gone, the tool reads it as none from now on")
+            }
             _ => broken(read.span, message),
         };
         Some(match replacement {
-            Some(found) => cause.related(found.name.span, format!("in {}", self.source)).hint(format!("the likely replacement is `{}`", found.name)),
+            Some(found) => cause
+                .related(found.name.span, format!("in {}", self.source))
+                .hint(format!("the likely replacement is `{}`", found.name)),
             None => cause,
         })
     }
 
     fn fits(&self, value: &Node, ty: &Type, dialect: &Dialect) -> bool {
         let text = value.as_str().unwrap_or_default();
-        let numeral = if dialect.decimal_comma == Some(true) { text.replace([' ', '\u{A0}'], "").replace(',', ".") } else { text.to_owned() };
+        let numeral = if dialect.decimal_comma == Some(true) {
+            text.replace([' ', '\u{A0}'], "").replace(',', ".")
+        } else {
+            text.to_owned()
+        };
         let spelled = |format: &Option<String>, usual: bool| match format.as_deref() {
             Some(format) if format.contains('%') => usual || jiff::fmt::strtime::parse(format, text).is_ok(),
             Some(_) => true,
@@ -178,10 +253,15 @@ impl Comparer<'_> {
             _ if value.is_null() => true,
             Type::List(item) => items(&[value]).iter().all(|one| self.fits(one, item, dialect)),
             Type::Record(_) | Type::Map(_) => value.as_map().is_some() || value.as_list().is_some_and(<[_]>::is_empty),
-            plain if plain.is_plain() && value.as_str().is_none() => value.get("#text").is_some_and(|text| self.fits(text, ty, dialect)),
+            plain if plain.is_plain() && value.as_str().is_none() => {
+                value.get("#text").is_some_and(|text| self.fits(text, ty, dialect))
+            }
             Type::Integer => numeral.parse::<f64>().is_ok_and(|number| number.fract() == 0.0),
             Type::Number | Type::Decimal => numeral.parse::<f64>().is_ok(),
-            Type::Boolean => ["true", "false", "1", "0"].into_iter().chain(dialect.booleans.iter().flatten().map(String::as_str)).any(|word| word.eq_ignore_ascii_case(text)),
+            Type::Boolean => ["true", "false", "1", "0"]
+                .into_iter()
+                .chain(dialect.booleans.iter().flatten().map(String::as_str))
+                .any(|word| word.eq_ignore_ascii_case(text)),
             Type::Date => spelled(&dialect.date, text.parse::<jiff::civil::Date>().is_ok()),
             Type::DateTime => {
                 let is_local = dialect.timezone.is_some() && text.parse::<jiff::civil::DateTime>().is_ok();
@@ -210,7 +290,9 @@ fn kind(value: &Node) -> &'static str {
 /// Whether every value of the type `now` can be read as `declared`.
 fn reads_as(now: &Type, declared: &Type) -> bool {
     match (now.present(), declared.present()) {
-        (Type::Opaque, _) | (_, Type::Opaque) | (Type::Record(_) | Type::Map(_), Type::Record(_) | Type::Map(_)) => true,
+        (Type::Opaque, _) | (_, Type::Opaque) | (Type::Record(_) | Type::Map(_), Type::Record(_) | Type::Map(_)) => {
+            true
+        }
         (Type::List(now), Type::List(declared)) => reads_as(now, declared),
         (one, Type::List(item)) => reads_as(one, item),
         (now, Type::String | Type::Enum(_)) => now.is_plain(),
@@ -223,8 +305,10 @@ fn reads_as(now: &Type, declared: &Type) -> bool {
 
 /// What becomes of those of `codes` that an enum does not name.
 pub fn new_codes(names: &Enum, field: &Text, codes: &[String]) -> Option<Diagnostic> {
-    let is_named = |code: &&String| names.names.iter().flat_map(|name| &name.codes).any(|known| known.to_string() == **code);
-    let unknown: Vec<_> = codes.iter().filter(|code| !is_named(code)).take(20).map(|code| format!("`{code}`")).collect();
+    let is_named =
+        |code: &&String| names.names.iter().flat_map(|name| &name.codes).any(|known| known.to_string() == **code);
+    let unknown: Vec<_> =
+        codes.iter().filter(|code| !is_named(code)).take(20).map(|code| format!("`{code}`")).collect();
     let fate = match names.names.iter().find(|name| name.otherwise) {
         Some(otherwise) => format!("would be `{}`", otherwise.name),
         None => "would fail the call".into(),

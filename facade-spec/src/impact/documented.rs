@@ -22,14 +22,21 @@ pub fn causes<'a>(
 ) -> Vec<Diagnostic> {
     let name = tool.name.as_str();
     let Some((before, after)) = old.uses.tools.get(name).zip(new.uses.tools.get(name)) else { return Vec::new() };
-    let is_known = |found: &&Diagnostic| before.diagnostics.iter().any(|known| (known.code, known.span) == (found.code, found.span));
+    let is_known = |found: &&Diagnostic| {
+        before.diagnostics.iter().any(|known| (known.code, known.span) == (found.code, found.span))
+    };
     let mut causes: Vec<_> = after.diagnostics.iter().filter(|found| !is_known(found)).cloned().collect();
     for cause in &mut causes {
         let Some(span) = cause.span else { continue };
         let hint = match (before.members.get(&span), after.members.get(&span), old.uses.operations.get(&span)) {
             (Some(was), Some(is), _) => renamed(was, is, &new.checked.spec),
             (_, _, Some(was)) if cause.code == Code::UnknownOperation && was.id().is_some() => {
-                let mut routes = new.documents.opened.values_mut().flatten().flat_map(|(document, _)| document.reader(files, sources).routes());
+                let mut routes = new
+                    .documents
+                    .opened
+                    .values_mut()
+                    .flatten()
+                    .flat_map(|(document, _)| document.reader(files, sources).routes());
                 routes.find(|route| route.id() == was.id()).map(|route| format!("the operation has moved to `{route}`"))
             }
             _ => None,
@@ -47,11 +54,19 @@ pub fn causes<'a>(
     for call in provenance.calls.clone() {
         let Some(path) = spec.call(call).map(|call| call.exchange.request.written_path.span) else { continue };
         let mut found = |side: &Side| {
-            let evidence = side.uses.overridden.get(&path).map(|declared| Evidence::Typed(&side.checked.spec.types, declared.clone()));
+            let evidence = side
+                .uses
+                .overridden
+                .get(&path)
+                .map(|declared| Evidence::Typed(&side.checked.spec.types, declared.clone()));
             evidence.map(|evidence| against(spec, provenance, call, evidence, "the new document")).unwrap_or_default()
         };
         let known = found(old);
-        causes.extend(found(new).into_iter().filter(|cause| known.iter().all(|known| (known.span, &known.message) != (cause.span, &cause.message))));
+        causes.extend(
+            found(new)
+                .into_iter()
+                .filter(|cause| known.iter().all(|known| (known.span, &known.message) != (cause.span, &cause.message))),
+        );
     }
     causes
 }
@@ -62,7 +77,11 @@ fn renamed(was: &Use, is: &Use, spec: &Spec) -> Option<String> {
     let beside = replacement(gone, &is.members, is_new);
     match (beside, is.record.and_then(|record| moved(&spec.types, record, &gone.name))) {
         (Some(found), inside) if is_new(found) || inside.is_none() => {
-            let retyped = if found.kind == gone.kind { String::new() } else { format!(", which is {} and not {}", found.kind, gone.kind) };
+            let retyped = if found.kind == gone.kind {
+                String::new()
+            } else {
+                format!(", which is {} and not {}", found.kind, gone.kind)
+            };
             Some(format!("the likely replacement is `{}`{retyped}", found.name))
         }
         (_, inside) => inside.map(|path| format!("the likely replacement is `{path}`")),
@@ -72,12 +91,25 @@ fn renamed(was: &Use, is: &Use, spec: &Spec) -> Option<String> {
 /// The outputs that may be null after the upgrade, and could not be before.
 fn now_nullable(before: &Provenance, spec: &Spec, tool: &Tool) -> Vec<String> {
     let Some(after) = counterpart(spec, tool).map(|tool| Provenance::of(spec, tool)) else { return Vec::new() };
-    let was_certain = |path: &str| before.outputs.iter().any(|output| output.path == path && !output.declared.ty.is_optional());
-    after.outputs.into_iter().filter(|output| output.declared.ty.is_optional() && was_certain(&output.path)).map(|output| output.path).collect()
+    let was_certain =
+        |path: &str| before.outputs.iter().any(|output| output.path == path && !output.declared.ty.is_optional());
+    after
+        .outputs
+        .into_iter()
+        .filter(|output| output.declared.ty.is_optional() && was_certain(&output.path))
+        .map(|output| output.path)
+        .collect()
 }
 
 /// What is still there, but is not as it was.
-fn differences<'a>(spec: &'a Spec, tool: &'a Tool, provenance: &mut Provenance<'a>, before: &ToolUses, after: &ToolUses, nulls: &[String]) -> Vec<Diagnostic> {
+fn differences<'a>(
+    spec: &'a Spec,
+    tool: &'a Tool,
+    provenance: &mut Provenance<'a>,
+    before: &ToolUses,
+    after: &ToolUses,
+    nulls: &[String],
+) -> Vec<Diagnostic> {
     let (enums, mut causes) = (conversions(spec, tool, provenance), Vec::new());
     let origins: HashMap<_, _> = provenance.reads.iter().map(|read| (read.field.name.span, &read.origin)).collect();
     for (span, was) in &before.members {
@@ -90,15 +122,23 @@ fn differences<'a>(spec: &'a Spec, tool: &'a Tool, provenance: &mut Provenance<'
         if new.may_be_none && !old.may_be_none {
             let rests_on_it = |path: &&String| {
                 let mut outputs = provenance.outputs.iter().filter(|output| output.path == **path);
-                outputs.any(|output| output.behind.all().any(|behind| origin.is_some_and(|origin| origin.holds(behind))))
+                outputs
+                    .any(|output| output.behind.all().any(|behind| origin.is_some_and(|origin| origin.holds(behind))))
             };
             let cause = changed(*span, format!("`{name}` may now be missing or null"));
-            found.push(nulls.iter().filter(rests_on_it).fold(cause, |cause, path| cause.hint(format!("the output `{path}` may now be null"))));
+            found.push(
+                nulls
+                    .iter()
+                    .filter(rests_on_it)
+                    .fold(cause, |cause, path| cause.hint(format!("the output `{path}` may now be null"))),
+            );
         }
-        let gained: Vec<_> = new.codes.iter().filter(|code| !old.codes.contains(code)).map(ToString::to_string).collect();
+        let gained: Vec<_> =
+            new.codes.iter().filter(|code| !old.codes.contains(code)).map(ToString::to_string).collect();
         let converted = enums.iter().filter(|(converted, _)| origin.is_some_and(|origin| origin.holds(converted)));
         found.extend(converted.filter_map(|(_, names)| new_codes(&spec.types[*names], name, &gained)));
-        let lost = old.codes.iter().filter(|code| !new.codes.is_empty() && !new.codes.contains(code) && was.record.is_some());
+        let lost =
+            old.codes.iter().filter(|code| !new.codes.is_empty() && !new.codes.contains(code) && was.record.is_some());
         for code in lost.map(ToString::to_string).filter(|code| mentions(spec, tool, provenance, code)) {
             found.push(changed(*span, format!("`{name}` is never `{code}` any more, which the tool tests for")));
         }

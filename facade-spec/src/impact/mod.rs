@@ -101,9 +101,11 @@ pub fn assess(files: &dyn Files, path: &Path, upgrade: &Upgrade) -> Result<Impac
         return Err(Refusal::Errors(new.checked.into()));
     }
     let mut sources = std::mem::take(&mut new.checked.sources);
-    let mut tools: Vec<_> = spec.tools.iter().map(|tool| ToolImpact { name: tool.name.to_string(), causes: Vec::new() }).collect();
+    let mut tools: Vec<_> =
+        spec.tools.iter().map(|tool| ToolImpact { name: tool.name.to_string(), causes: Vec::new() }).collect();
     let mut provenances: Vec<_> = spec.tools.iter().map(|tool| Provenance::of(spec, tool)).collect();
-    let refuse = |sources, fault| Refusal::Errors(Checked { sources, diagnostics: vec![fault], ..Checked::default() }.into());
+    let refuse =
+        |sources, fault| Refusal::Errors(Checked { sources, diagnostics: vec![fault], ..Checked::default() }.into());
 
     for ((tool, provenance), impact) in spec.tools.iter().zip(&mut provenances).zip(&mut tools) {
         impact.causes = documented::causes(files, &mut sources, &old, &mut new, tool, provenance);
@@ -137,18 +139,28 @@ pub fn assess(files: &dyn Files, path: &Path, upgrade: &Upgrade) -> Result<Impac
 
 fn upstream_named(spec: &Spec, name: &Option<String>) -> Result<usize, Refusal> {
     let names: Vec<_> = spec.upstreams.iter().map(|upstream| upstream.name.as_str()).collect();
-    let found = name.as_ref().map_or((names.len() == 1).then_some(0), |name| names.iter().position(|known| known == name));
+    let found =
+        name.as_ref().map_or((names.len() == 1).then_some(0), |name| names.iter().position(|known| known == name));
     let unknown = name.as_ref().map(|name| format!("there is no upstream `{name}`; ")).unwrap_or_default();
-    found.ok_or_else(|| Refusal::UnknownName(format!("{unknown}write UPSTREAM=FILE, with one of: {}", names.join(", "))))
+    found
+        .ok_or_else(|| Refusal::UnknownName(format!("{unknown}write UPSTREAM=FILE, with one of: {}", names.join(", "))))
 }
 
 /// The calls that a name means, with those of other tools that send the same method to the same path.
-fn calls_named(spec: &Spec, provenances: &[Provenance], name: &Option<String>) -> Result<Vec<(usize, VariableId)>, Refusal> {
-    let calls = provenances.iter().enumerate().flat_map(|(tool, provenance)| provenance.calls.iter().map(move |call| (tool, *call)));
+fn calls_named(
+    spec: &Spec,
+    provenances: &[Provenance],
+    name: &Option<String>,
+) -> Result<Vec<(usize, VariableId)>, Refusal> {
+    let calls = provenances
+        .iter()
+        .enumerate()
+        .flat_map(|(tool, provenance)| provenance.calls.iter().map(move |call| (tool, *call)));
     let all: Vec<_> = calls.collect();
     let full_name = |(tool, call): &(usize, VariableId)| format!("{}.{}", spec.tools[*tool].name, spec[*call].name);
     let is_named = |found: &&(usize, VariableId)| {
-        name.as_deref().is_none_or(|name| [&*full_name(found), &spec.tools[found.0].name, &spec[found.1].name].contains(&name))
+        name.as_deref()
+            .is_none_or(|name| [&*full_name(found), &spec.tools[found.0].name, &spec[found.1].name].contains(&name))
     };
     // Calls with bodies, such as SOAP's, differ by more than their paths.
     let target = |(_, id): &(usize, VariableId)| {

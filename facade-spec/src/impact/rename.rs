@@ -17,18 +17,29 @@ pub fn replacement<'a>(gone: &Member, now: &'a [Member], is_new: impl Fn(&Member
     let score = |other: &Member| {
         let other_name = cut(&other.name.to_snake_case());
         let holds = |long: &str, short: &str| short.split('_').all(|word| long.split('_').any(|known| known == word));
-        let by_name = strsim::sorensen_dice(&name, &other_name).max(if holds(&name, &other_name) || holds(&other_name, &name) { 0.6 } else { 0.0 });
+        let by_name = strsim::sorensen_dice(&name, &other_name)
+            .max(if holds(&name, &other_name) || holds(&other_name, &name) { 0.6 } else { 0.0 });
         let is_described = !gone.description.is_empty() && !other.description.is_empty();
-        let by_description = if is_described { strsim::sorensen_dice(&cut(&gone.description), &cut(&other.description)) } else { 0.0 };
-        let shares_codes = !gone.codes.is_empty() && gone.codes.iter().filter(|code| other.codes.contains(code)).count() * 2 > gone.codes.len();
+        let by_description =
+            if is_described { strsim::sorensen_dice(&cut(&gone.description), &cut(&other.description)) } else { 0.0 };
+        let shares_codes = !gone.codes.is_empty()
+            && gone.codes.iter().filter(|code| other.codes.contains(code)).count() * 2 > gone.codes.len();
         let is_alike = other.kind == gone.kind;
-        let bonuses = [(is_alike, 0.15), (shares_codes, 0.5), (is_new(other), 0.2), (is_new(other) && is_alike && newcomers == 1, 0.25)];
+        let bonuses = [
+            (is_alike, 0.15),
+            (shares_codes, 0.5),
+            (is_new(other), 0.2),
+            (is_new(other) && is_alike && newcomers == 1, 0.25),
+        ];
         // A field that was there all along takes the place of another only if their names are akin.
         let evidence = if is_new(other) || by_name >= 0.6 { by_name + by_description.powi(2) } else { 0.0 };
         evidence + bonuses.iter().filter(|(holds, _)| *holds).map(|(_, bonus)| bonus).sum::<f64>()
     };
     let scored = now.iter().map(|other| (score(other), other));
-    scored.filter(|(score, _)| *score >= LIKELY).max_by(|first, second| first.0.total_cmp(&second.0)).map(|(_, other)| other)
+    scored
+        .filter(|(score, _)| *score >= LIKELY)
+        .max_by(|first, second| first.0.total_cmp(&second.0))
+        .map(|(_, other)| other)
 }
 
 /// The path to a field of this name in a record that is at most two steps inside `record`.

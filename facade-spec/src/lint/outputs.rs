@@ -37,7 +37,8 @@ fn legacy_content<'a>(output: &'a TracedOutput) -> impl Iterator<Item = &'a Orig
 pub(crate) fn sensitivity(name: &str) -> Option<&'static str> {
     // Whether there is a password, or when it expires, is not the password.
     const ABOUT_IT: &str = "at, count, type, kind, name, used, expires, expiry, length";
-    let words = Some(Words::of(name)).filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
+    let words =
+        Some(Words::of(name)).filter(|words| !words.ends_with(ABOUT_IT) && !words.has("page, next, continuation"))?;
     SENSITIVE.iter().find(|(_, phrases)| words.has(phrases)).map(|(kind, _)| *kind)
 }
 

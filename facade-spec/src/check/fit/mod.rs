@@ -30,8 +30,10 @@ impl<'a> Fit<'a> {
     /// Also spells the request as the document asks: lists by their `style`, and JSON by its media type.
     /// `path` is its outline, and `paged` the parameter that paging moves.
     pub fn request(&mut self, request: &mut Request, path: &str, paged: Option<&Text>) {
-        let has_keyed_body = request.body.as_ref().is_some_and(|body| matches!(body.kind, BodyKind::Json | BodyKind::Form));
-        let in_query = paged.is_some_and(|name| !has_keyed_body || request.query.iter().any(|(key, _)| key.text == name.text));
+        let has_keyed_body =
+            request.body.as_ref().is_some_and(|body| matches!(body.kind, BodyKind::Json | BodyKind::Form));
+        let in_query =
+            paged.is_some_and(|name| !has_keyed_body || request.query.iter().any(|(key, _)| key.text == name.text));
         self.path(request, path);
         self.query(request, paged.filter(|_| in_query));
         self.headers(request);
@@ -39,13 +41,18 @@ impl<'a> Fit<'a> {
     }
 
     fn report(&mut self, span: Span, message: String, in_document: Span) -> &mut Diagnostic {
-        self.faults.push_mut(Diagnostic::new(Code::BadRequest, span, message).related(in_document, "in the API document"))
+        self.faults
+            .push_mut(Diagnostic::new(Code::BadRequest, span, message).related(in_document, "in the API document"))
     }
 
     /// The property that `key` names. If there is none, that is reported unless `is_open`.
     fn known<'p>(&mut self, key: &Text, among: &[&'p Property], owner: &str, is_open: bool) -> Option<&'p Property> {
         if let Some(uses) = &mut self.uses {
-            uses.add(Use { name: key.clone(), record: None, members: among.iter().map(|found| Member::of_property(found)).collect() });
+            uses.add(Use {
+                name: key.clone(),
+                record: None,
+                members: among.iter().map(|found| Member::of_property(found)).collect(),
+            });
         }
         let found = among.iter().copied().find(|property| property.name.text == key.text);
         match found {
@@ -62,7 +69,14 @@ impl<'a> Fit<'a> {
     }
 
     /// Reports each required property that `is_given` denies.
-    fn require(&mut self, among: &[&Property], location: Location, owner: &str, span: Span, is_given: impl Fn(&str) -> bool) {
+    fn require(
+        &mut self,
+        among: &[&Property],
+        location: Location,
+        owner: &str,
+        span: Span,
+        is_given: impl Fn(&str) -> bool,
+    ) {
         for property in among.iter().filter(|property| property.must_be_sent() && !is_given(&property.name)) {
             if !is_supplied(self.upstream, location, property) {
                 self.report(span, format!("{owner} needs `{}`", property.name), property.name.span);
@@ -117,7 +131,9 @@ impl<'a> Fit<'a> {
                 }
             }
             match &value.kind {
-                ExprKind::Object(members) if spread.contains(&key.as_str()) => request.query.extend(members.iter().cloned()),
+                ExprKind::Object(members) if spread.contains(&key.as_str()) => {
+                    request.query.extend(members.iter().cloned())
+                }
                 _ => request.query.push((key.clone(), self.styled(Location::Query, &key, value))),
             }
         }
@@ -125,7 +141,9 @@ impl<'a> Fit<'a> {
             self.known(name, &among, &owner, is_open);
         }
         let keys: Vec<_> = request.query.iter().map(|(key, _)| key).chain(paged).collect();
-        let is_given = |name: &str| spread.contains(&name) || keys.iter().any(|key| key.as_str() == name || key.split('[').next() == Some(name));
+        let is_given = |name: &str| {
+            spread.contains(&name) || keys.iter().any(|key| key.as_str() == name || key.split('[').next() == Some(name))
+        };
         self.require(&self.parameters(Location::Query), Location::Query, &owner, request.written_path.span, is_given);
     }
 
@@ -133,7 +151,9 @@ impl<'a> Fit<'a> {
     fn headers(&mut self, request: &mut Request) {
         let among = self.parameters(Location::Header);
         for (key, value) in &mut request.headers {
-            let Some(property) = among.iter().find(|property| property.name.eq_ignore_ascii_case(key)) else { continue };
+            let Some(property) = among.iter().find(|property| property.name.eq_ignore_ascii_case(key)) else {
+                continue;
+            };
             self.known(&Text::new(property.name.text.clone(), key.span), &among, "", true);
             self.member(value, property, false);
             *value = self.styled(Location::Header, &property.name, value.clone());
@@ -144,7 +164,8 @@ impl<'a> Fit<'a> {
     }
 
     fn styled(&self, location: Location, name: &str, value: Expr) -> Expr {
-        let parameter = self.operation.parameters_in(location).find(|parameter| parameter.property.name.as_str() == name);
+        let parameter =
+            self.operation.parameters_in(location).find(|parameter| parameter.property.name.as_str() == name);
         match parameter.map(|parameter| parameter.style) {
             Some(Style::Delimited(separator)) if is_list(&value) => {
                 let span = value.span;
@@ -160,10 +181,15 @@ impl<'a> Fit<'a> {
             if let Some(content) = bodies.first().filter(|_| *needs_body) {
                 let is_all_supplied = |id| {
                     let needed = self.objects[id].properties.iter().filter(|property| property.must_be_sent());
-                    needed.clone().count() > 0 && needed.clone().all(|property| is_supplied(self.upstream, Location::Form, property))
+                    needed.clone().count() > 0
+                        && needed.clone().all(|property| is_supplied(self.upstream, Location::Form, property))
                 };
                 if !matches!(content.schema.kind, Kind::Object(id) if is_all_supplied(id)) {
-                    self.report(request.written_path.span, format!("`{route}` needs a body ({})", content.media_type), content.media_type.span);
+                    self.report(
+                        request.written_path.span,
+                        format!("`{route}` needs a body ({})", content.media_type),
+                        content.media_type.span,
+                    );
                 }
             }
             return;
@@ -175,17 +201,29 @@ impl<'a> Fit<'a> {
             BodyKind::Text => ("text", &[Media::Text, Media::Csv, Media::Binary][..]),
         };
         let own_type = request.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type"));
-        let mut fitting: Vec<_> = bodies.iter().filter(|content| wanted.contains(&content.media) || content.media == Media::Any).collect();
+        let mut fitting: Vec<_> =
+            bodies.iter().filter(|content| wanted.contains(&content.media) || content.media == Media::Any).collect();
         // Of JSON's kinds, `json-patch` is a list and the others are not.
-        fitting.sort_by_key(|content| (!content.media_type.starts_with("application/json;") && content.media_type.as_str() != "application/json", content.media_type.contains("json-patch") != is_list(&body.value)));
+        fitting.sort_by_key(|content| {
+            (
+                !content.media_type.starts_with("application/json;")
+                    && content.media_type.as_str() != "application/json",
+                content.media_type.contains("json-patch") != is_list(&body.value),
+            )
+        });
         let Some(content) = fitting.first() else {
             let taken: Vec<_> = bodies.iter().map(|content| content.media_type.as_str()).collect();
-            let (span, in_document) = (body.value.span, bodies.first().map_or(route.method.span, |first| first.media_type.span));
+            let (span, in_document) =
+                (body.value.span, bodies.first().map_or(route.method.span, |first| first.media_type.span));
             match taken.is_empty() {
                 true if matches!(&body.value.kind, ExprKind::Object(members) if members.is_empty()) => {}
                 true => drop(self.report(span, format!("`{route}` takes no body"), in_document)),
                 false if own_type => {}
-                false => drop(self.report(span, format!("`{route}` takes {}, and not `{key}`", taken.join(" or ")), in_document)),
+                false => drop(self.report(
+                    span,
+                    format!("`{route}` takes {}, and not `{key}`", taken.join(" or ")),
+                    in_document,
+                )),
             }
             return;
         };

@@ -53,7 +53,9 @@ impl Fit<'_> {
             // The author has joined the list as this server wants it.
             (ExprKind::Op(Op::Delimited(_), ..), Kind::List(_)) if !place.is_json => {}
             (ExprKind::Object(members), Kind::Object(id)) => self.object(members, *id, span, place, None),
-            (ExprKind::Object(members), Kind::Map(item)) => members.iter().for_each(|(_, member)| self.value(member, item, place)),
+            (ExprKind::Object(members), Kind::Map(item)) => {
+                members.iter().for_each(|(_, member)| self.value(member, item, place))
+            }
             (ExprKind::Object(_), _) => self.mismatch(span, "a mapping", schema, place, None),
             (ExprKind::List(items), Kind::List(item)) => items.iter().for_each(|inner| self.value(inner, item, place)),
             (ExprKind::List(_), _) => self.mismatch(span, "a list", schema, place, None),
@@ -62,8 +64,12 @@ impl Fit<'_> {
                 let ty = if digits.contains(['.', 'e', 'E']) { Type::Number } else { Type::Integer };
                 self.spelled(digits, Some(ty), span, schema, place);
             }
-            (ExprKind::Literal(Literal::Text(text)), _) if value.ty == Type::String => self.spelled(text, None, span, schema, place),
-            (ExprKind::Template(parts), _) if let [Part::Text(text)] = &parts[..] => self.spelled(text, None, span, schema, place),
+            (ExprKind::Literal(Literal::Text(text)), _) if value.ty == Type::String => {
+                self.spelled(text, None, span, schema, place)
+            }
+            (ExprKind::Template(parts), _) if let [Part::Text(text)] = &parts[..] => {
+                self.spelled(text, None, span, schema, place)
+            }
             (ExprKind::Template(parts), _) if parts.is_empty() && !place.is_json => {}
             (_, Kind::Plain(Type::Integer | Type::Number)) if !place.is_json && self.is_digits(value) => {}
             _ => self.typed(&value.ty, span, schema, place, 0),
@@ -86,7 +92,14 @@ impl Fit<'_> {
     }
 
     /// `paged` is a key that paging sets.
-    pub(super) fn object(&mut self, members: &[(Text, Expr)], id: ObjectId, span: Span, place: Place, paged: Option<&Text>) {
+    pub(super) fn object(
+        &mut self,
+        members: &[(Text, Expr)],
+        id: ObjectId,
+        span: Span,
+        place: Place,
+        paged: Option<&Text>,
+    ) {
         let object = &self.objects[id];
         let (among, owner): (Vec<_>, _) = (object.properties.iter().collect(), place.title());
         for (key, value) in members {
@@ -115,26 +128,41 @@ impl Fit<'_> {
             _ => true,
         };
         match &schema.kind {
-            Kind::Either(choices) => self.either(choices, |this, choice| this.spelled(text, ty.clone(), span, choice, place)),
+            Kind::Either(choices) => {
+                self.either(choices, |this, choice| this.spelled(text, ty.clone(), span, choice, place))
+            }
             Kind::List(item) if !place.is_json => {
                 text.split([',', '|', ' ']).for_each(|one| self.spelled(one, ty.clone(), span, item, place))
             }
-            Kind::Plain(wanted) if if place.is_json { self.is_json_of(ty.as_ref(), wanted) } else { reads_as(wanted) } => {
-                if !schema.codes.is_empty() && !schema.codes.iter().any(|code| code.to_string() == text) && *wanted != Type::Boolean {
+            Kind::Plain(wanted)
+                if if place.is_json { self.is_json_of(ty.as_ref(), wanted) } else { reads_as(wanted) } =>
+            {
+                if !schema.codes.is_empty()
+                    && !schema.codes.iter().any(|code| code.to_string() == text)
+                    && *wanted != Type::Boolean
+                {
                     let codes: Vec<_> = schema.codes.iter().map(LegacyCode::to_string).collect();
                     let fault = self.report(span, format!("{} cannot be `{text}`", place.title()), place.span);
                     *fault = fault.clone().suggest(text, codes.iter().map(String::as_str));
                 }
             }
             Kind::Any | Kind::Binary => {}
-            _ => self.mismatch(span, &format!("{} `{text}`", if ty.is_some() { "the value" } else { "the text" }), schema, place, None),
+            _ => self.mismatch(
+                span,
+                &format!("{} `{text}`", if ty.is_some() { "the value" } else { "the text" }),
+                schema,
+                place,
+                None,
+            ),
         }
     }
 
     fn is_json_of(&self, written: Option<&Type>, wanted: &Type) -> bool {
         match written {
             None => matches!(wanted, Type::String | Type::Date | Type::DateTime),
-            Some(written) => written == wanted || (written.is_numeric() && matches!(wanted, Type::Number | Type::Decimal)),
+            Some(written) => {
+                written == wanted || (written.is_numeric() && matches!(wanted, Type::Number | Type::Decimal))
+            }
         }
     }
 
@@ -143,13 +171,17 @@ impl Fit<'_> {
         match (ty.present(), &schema.kind) {
             (Type::Invalid | Type::Never, _) | (_, Kind::Any) => {}
             _ if depth > DEEPEST => {}
-            (_, Kind::Either(choices)) => self.either(choices, |this, choice| this.typed(ty, span, choice, place, depth)),
+            (_, Kind::Either(choices)) => {
+                self.either(choices, |this, choice| this.typed(ty, span, choice, place, depth))
+            }
             (Type::List(inner), Kind::List(item)) | (Type::Map(inner), Kind::Map(item)) => {
                 self.typed(inner, span, item, place, depth + 1)
             }
             (Type::Map(_), Kind::Object(_)) | (Type::Record(_), Kind::Map(_)) => {}
             (Type::Record(record), Kind::Object(id)) => self.record(*record, *id, span, place, depth),
-            (one, Kind::List(item)) if !place.is_json && !matches!(one, Type::List(_)) => self.typed(ty, span, item, place, depth),
+            (one, Kind::List(item)) if !place.is_json && !matches!(one, Type::List(_)) => {
+                self.typed(ty, span, item, place, depth)
+            }
             (Type::Enum(names), Kind::Plain(_)) => {
                 for code in spec.types[*names].names.iter().filter_map(|name| name.codes.first()) {
                     let ty = match code {
@@ -161,24 +193,27 @@ impl Fit<'_> {
                 }
             }
             (Type::String | Type::Sent, Kind::Binary | Kind::Plain(Type::String | Type::Date | Type::DateTime)) => {}
-            (given, Kind::Plain(wanted)) if given.is_plain() && {
-                // The dialect decides how these are spelled.
-                let is_respelled = match given {
-                    Type::Boolean => dialect.booleans.is_some(),
-                    Type::Date => dialect.date.is_some(),
-                    Type::DateTime => dialect.datetime.is_some(),
-                    _ => false,
-                };
-                let is_text = !place.is_json || matches!(given, Type::Date | Type::DateTime);
-                let is_wider = given.is_numeric() && matches!(wanted, Type::Number | Type::Decimal);
-                given == wanted || is_respelled || is_wider || (is_text && *wanted == Type::String)
-            } => {}
+            (given, Kind::Plain(wanted))
+                if given.is_plain() && {
+                    // The dialect decides how these are spelled.
+                    let is_respelled = match given {
+                        Type::Boolean => dialect.booleans.is_some(),
+                        Type::Date => dialect.date.is_some(),
+                        Type::DateTime => dialect.datetime.is_some(),
+                        _ => false,
+                    };
+                    let is_text = !place.is_json || matches!(given, Type::Date | Type::DateTime);
+                    let is_wider = given.is_numeric() && matches!(wanted, Type::Number | Type::Decimal);
+                    given == wanted || is_respelled || is_wider || (is_text && *wanted == Type::String)
+                } => {}
             (given, wanted) => {
                 let hint = match (given, wanted) {
                     (Type::List(_), Kind::Plain(_)) => Some("make it one text with `| join(',')`".into()),
                     (_, Kind::List(_)) if given.is_plain() => Some("put it in a list: `[\"{{ value }}\"]`".into()),
                     (Type::Boolean, Kind::Plain(wanted)) if wanted.is_numeric() => None,
-                    (_, Kind::Plain(_)) if given.is_plain() => Some(format!("convert it with `| {}`", schema.describe())),
+                    (_, Kind::Plain(_)) if given.is_plain() => {
+                        Some(format!("convert it with `| {}`", schema.describe()))
+                    }
                     _ => None,
                 };
                 self.mismatch(span, &spec.types.show(given), schema, place, hint);
@@ -205,7 +240,9 @@ impl Fit<'_> {
             let is_digit = |character: char| character.is_ascii_digit() || character == '-';
             match tree.kind() {
                 HirKind::Literal(literal) => literal.0.iter().all(|byte| is_digit(char::from(*byte))),
-                HirKind::Class(Class::Unicode(class)) => class.iter().all(|range| (range.start()..=range.end()).all(is_digit)),
+                HirKind::Class(Class::Unicode(class)) => {
+                    class.iter().all(|range| (range.start()..=range.end()).all(is_digit))
+                }
                 other => other.subs().iter().all(digits_only),
             }
         }
@@ -215,7 +252,11 @@ impl Fit<'_> {
     }
 
     fn mismatch(&mut self, span: Span, given: &str, schema: &Schema, place: Place, hint: Option<String>) {
-        let fault = self.report(span, format!("{} takes {}, but this is {given}", place.title(), schema.describe()), place.span);
+        let fault = self.report(
+            span,
+            format!("{} takes {}, but this is {given}", place.title(), schema.describe()),
+            place.span,
+        );
         fault.code = Code::TypeMismatch;
         fault.hints.extend(hint);
     }
