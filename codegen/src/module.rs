@@ -39,7 +39,7 @@ impl<'a> Module<'a> {
         Self {
             shared,
             spec: shared.spec,
-            names: shared.type_names.clone(),
+            names: Names::inside(shared.type_names.clone()),
             own_types: IndexMap::new(),
             borrowed_types: HashMap::new(),
             replies: HashMap::new(),

@@ -1,6 +1,7 @@
 //! Distinct ASCII identifiers for names in any script.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
@@ -11,11 +12,17 @@ const LONGEST: usize = 60;
 #[derive(Clone, Default)]
 pub struct Names {
     taken: HashSet<String>,
+    /// Those of the namespace around it, which is not copied for each of a large spec's modules.
+    outer: Option<Rc<Self>>,
 }
 
 impl Names {
     pub fn avoiding(reserved: &[&str]) -> Self {
-        Self { taken: reserved.iter().map(|name| (*name).to_owned()).collect() }
+        Self { taken: reserved.iter().map(|name| (*name).to_owned()).collect(), outer: None }
+    }
+
+    pub fn inside(outer: Rc<Self>) -> Self {
+        Self { taken: HashSet::new(), outer: Some(outer) }
     }
 
     pub fn snake(&mut self, name: &str) -> Ident {
@@ -44,7 +51,7 @@ impl Names {
         };
         let mut name = stem.clone();
         for number in 2.. {
-            if self.taken.insert(name.clone()) {
+            if !self.outer.iter().any(|outer| outer.taken.contains(&name)) && self.taken.insert(name.clone()) {
                 break;
             }
             name = format!("{stem}{joint}{number}");

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use facade_spec::ir::Spec;
 use facade_spec::types::Type;
@@ -64,7 +65,7 @@ pub struct Shared<'a> {
     pub tool_modules: Vec<Ident>,
     pub functions: Vec<Ident>,
     /// With the names of the shared types taken.
-    pub type_names: Names,
+    pub type_names: Rc<Names>,
     types: IndexMap<Type, Ident>,
     mentioned: RefCell<HashSet<Type>>,
 }
@@ -89,7 +90,7 @@ impl<'a> Shared<'a> {
             target,
             tool_modules: spec.tools.iter().map(|tool| modules.snake(&tool.name)).collect(),
             functions: spec.functions.iter().map(|function| functions.snake(&function.name)).collect(),
-            type_names,
+            type_names: Rc::new(type_names),
             types,
             mentioned: RefCell::default(),
         }

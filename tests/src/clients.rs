@@ -19,8 +19,14 @@ pub enum Sdk {
 }
 
 impl Sdk {
-    pub const ALL: [Self; 6] =
-        [Self::TypeScript1, Self::TypeScript2Legacy, Self::TypeScript2, Self::Python1, Self::Python2Legacy, Self::Python2];
+    pub const ALL: [Self; 6] = [
+        Self::TypeScript1,
+        Self::TypeScript2Legacy,
+        Self::TypeScript2,
+        Self::Python1,
+        Self::Python2Legacy,
+        Self::Python2,
+    ];
 
     pub fn protocol_version(self) -> &'static str {
         if matches!(self, Self::TypeScript2 | Self::Python2) { "2026-07-28" } else { "2025-11-25" }
@@ -53,9 +59,15 @@ pub fn node(script: &str) -> Command {
 pub enum Target<'a> {
     /// The client starts this program, with these arguments and variables.
     Stdio(&'a Command),
-    Http { url: &'a str, token: Option<&'a str> },
+    Http {
+        url: &'a str,
+        token: Option<&'a str>,
+    },
     /// The client finds the issuer by itself, and signs in as `login`. TypeScript only.
-    SignIn { url: &'a str, login: &'a str },
+    SignIn {
+        url: &'a str,
+        login: &'a str,
+    },
 }
 
 /// A running client. Starting one takes most of a second, so connect it to one server after another.
@@ -139,7 +151,8 @@ impl Official {
         orders.write_all(format!("{order}\n").as_bytes()).expect("the client should be running");
         let mut line = String::new();
         self.answers.read_line(&mut line).expect("the client should answer");
-        let mut answer: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("{:?} ended at {order}", self.sdk));
+        let mut answer: Value =
+            serde_json::from_str(&line).unwrap_or_else(|_| panic!("{:?} ended at {order}", self.sdk));
         self.questions = serde_json::from_value(answer["questions"].take()).expect("a list of texts");
         match answer["thrown"].as_str() {
             Some(thrown) => Err(thrown.to_owned()),

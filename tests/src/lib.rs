@@ -16,7 +16,11 @@ pub use served::{Served, terminate};
 
 /// The root of the repository.
 pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+    static ROOT: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
+        let package = std::env::var_os("CARGO_MANIFEST_DIR").map_or(env!("CARGO_MANIFEST_DIR").into(), PathBuf::from);
+        package.ancestors().find(|folder| folder.join("Cargo.lock").exists()).unwrap().to_owned()
+    });
+    &ROOT
 }
 
 /// Where the scripts of `.ci/setup` install programs.

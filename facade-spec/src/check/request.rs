@@ -136,7 +136,7 @@ impl Checker<'_> {
         if let Some(xmlrpc) = &call.xmlrpc {
             let method = self.sent_key(&xmlrpc.method);
             let params: Vec<_> = items(&xmlrpc.params).iter().map(|param| self.tree(param, Slot::Json)).collect();
-            self.refuse_gaps(&params);
+            self.refuse_gaps(&params, true);
             let list = ExprKind::List(params.into_iter().map(|param| param.expr).collect());
             bodies.push((
                 BodyKind::XmlRpc(method.to_string()),

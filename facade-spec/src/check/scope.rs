@@ -52,8 +52,8 @@ struct Frame<'a> {
     /// The facts that hold for the frame's own `let`s and calls.
     facts: Vec<String>,
     /// The `body` that its `let`s see, in the `details` of an outcome.
-body: Option<VariableId>,
-/// Some of its names could not be read.
+    body: Option<VariableId>,
+    /// Some of its names could not be read.
     incomplete: bool,
 }
 
@@ -119,7 +119,12 @@ impl<'a> Checker<'a> {
 
     /// Runs `inside` with a new frame, whose names may hide those outside it.
     pub(super) fn framed<T>(&mut self, owner: Option<VariableId>, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.scope.frames.push(Frame { owner, facts: self.scope.view.facts.clone(), body: self.scope.view.body, ..Frame::default() });
+        self.scope.frames.push(Frame {
+            owner,
+            facts: self.scope.view.facts.clone(),
+            body: self.scope.view.body,
+            ..Frame::default()
+        });
         let result = self.viewing(|view| view.conditional |= owner.is_some(), inside);
         self.scope.frames.pop();
         result
@@ -183,7 +188,7 @@ impl<'a> Checker<'a> {
         self.scope.frames[level].names[&name.text].1 = Binding::Checking;
         let inner = self.scope.frames.split_off(level + 1);
         let Frame { facts, body, .. } = &self.scope.frames[level];
-let own = View { facts: facts.clone(), body: *body, conditional: level > 0, place: Place::Tool };
+        let own = View { facts: facts.clone(), body: *body, conditional: level > 0, place: Place::Tool };
         let id = self.viewing(|view| *view = own, check);
         self.scope.frames[level].names[&name.text].1 = Binding::Ready(id);
         self.scope.frames.extend(inner);

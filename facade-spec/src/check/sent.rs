@@ -47,7 +47,7 @@ impl Checker<'_> {
             Value::List(items) => {
                 let items: Vec<_> = items.iter().map(|item| self.tree(item, slot)).collect();
                 if slot == Slot::Json {
-                    self.refuse_gaps(&items);
+                    self.refuse_gaps(&items, false);
                 }
                 let traits = Traits::of(&items);
                 Typed::new(ExprKind::List(items.into_iter().map(|item| item.expr).collect()), Type::Sent, span, traits)
@@ -81,13 +81,12 @@ impl Checker<'_> {
         key.clone()
     }
 
-    /// An item that is left out moves those after it, unless they are left out too.
-    pub(super) fn refuse_gaps(&mut self, items: &[Typed]) {
+    /// An item that is left out moves those after it. That matters if the list is one of `parameters`, or if a
+    /// later item is always there, which shows that the items are no mere set of options.
+    pub(super) fn refuse_gaps(&mut self, items: &[Typed], parameters: bool) {
         let may_be_left_out = |item: &Typed| item.expr.carried_value().ty.is_optional();
-        let last_certain = items.iter().rposition(|item| !may_be_left_out(item)).unwrap_or_default();
-        if let Some(gap) = items[..last_certain]
-            .iter()
-            .find(|item| may_be_left_out(item) && !self.written(item.span()).contains("or_omit"))
+        let last_placed = items.iter().rposition(|item| parameters || !may_be_left_out(item)).unwrap_or_default();
+        if let Some(gap) = items[..last_placed].iter().find(|item| may_be_left_out(item) && !item.traits.may_be_omitted)
         {
             let fault = Diagnostic::new(
                 Code::MayBeNone,

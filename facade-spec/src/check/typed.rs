@@ -21,6 +21,8 @@ pub struct Traits {
     pub trust: Trust,
     /// It may be none for another reason than an input that was left out.
     pub may_be_lost: bool,
+    /// The author has said, by `or_omit`, that a request may go without it.
+    pub may_be_omitted: bool,
     /// Tests that hold if it is none because a `nullable` input is null.
     pub null_tests: Vec<Expr>,
     /// Paths of fields that a filter has found not to be none, in it or in its items.
@@ -85,6 +87,7 @@ impl Traits {
             all.from_reply |= traits.from_reply;
             all.trust = all.trust.either(traits.trust);
             all.may_be_lost |= traits.may_be_lost;
+            all.may_be_omitted |= traits.may_be_omitted;
             all.null_tests.extend(traits.null_tests.iter().cloned());
         }
         all.null_tests.sort_by_key(|test| test.span);

@@ -8,9 +8,10 @@ use serde_json::{Map, Value, json};
 
 /// Keywords, names of generated code's own, and names that differ only in case or script.
 const NAMES: &[&str] = &[
-    "type", "self_", "Self", "fn", "r", "cx", "rt", "answer", "reply", "request", "reads", "kept", "rows", "output", "run", "value",
-    "item", "list", "facts", "Option", "Result", "Vec", "String", "Ok", "Some", "unitId", "unit_id", "UNIT_ID", "Имя", "名前", "é",
-    "async", "gen", "super", "crate", "TOOL", "SPEC", "i64", "std", "_x", "x_", "write", "read", "judge", "present", "Input",
+    "type", "self_", "Self", "fn", "r", "cx", "rt", "answer", "reply", "request", "reads", "kept", "rows", "output",
+    "run", "value", "item", "list", "facts", "Option", "Result", "Vec", "String", "Ok", "Some", "unitId", "unit_id",
+    "UNIT_ID", "Имя", "名前", "é", "async", "gen", "super", "crate", "TOOL", "SPEC", "i64", "std", "_x", "x_", "write",
+    "read", "judge", "present", "Input",
 ];
 
 /// A spec with these tools, as JSON, which is YAML too.
@@ -132,7 +133,8 @@ impl Maker {
     }
 
     fn lets(&mut self, parent: &mut Value, names: &Names) -> Names {
-        let (name, ty) = (self.name(), self.one_of(&[Ty::Thing, Ty::Things, Ty::Things, Ty::Text, Ty::Texts, Ty::Integer]));
+        let (name, ty) =
+            (self.name(), self.one_of(&[Ty::Thing, Ty::Things, Ty::Things, Ty::Text, Ty::Texts, Ty::Integer]));
         parent["let"][&name] = json!(self.any(names, &[ty]));
         names.with(&name, ty)
     }
@@ -140,7 +142,9 @@ impl Maker {
     fn paged(&mut self) -> Value {
         let pages = match self.rng.u8(..3) {
             0 => json!({ "items": "body.children", "by": "offset", "param": "start", "total": "body.Self", "max": 2 }),
-            1 => json!({ "items": "body.others | reject('none')", "by": "token", "param": "after", "next": "body.unit_id" }),
+            1 => {
+                json!({ "items": "body.others | reject('none')", "by": "token", "param": "after", "next": "body.unit_id" })
+            }
             _ => json!({ "items": "body.twin.children", "by": "link" }),
         };
         let outcomes = if self.sometimes() { json!([{ "status": 404, "is": "absent" }]) } else { json!([]) };
@@ -153,7 +157,8 @@ impl Maker {
         match self.rng.u8(..8) {
             0 => (call, ty) = (self.paged(), Ty::Things),
             1 if may_wait => {
-                call["poll"] = json!({ "until": self.any(&names.with("body", ty), &[Ty::Boolean]), "every": "1ms", "for": "2ms" });
+                call["poll"] =
+                    json!({ "until": self.any(&names.with("body", ty), &[Ty::Boolean]), "every": "1ms", "for": "2ms" });
             }
             _ => {}
         }
@@ -163,7 +168,9 @@ impl Maker {
         parent["calls"][&name] = call;
         let mut names = names.with(&name, ty);
         if self.sometimes() {
-            names.0.extend([(format!("status({name})"), Ty::Integer), (format!("header({name}, 'X-Total')"), Ty::Text)]);
+            names
+                .0
+                .extend([(format!("status({name})"), Ty::Integer), (format!("header({name}, 'X-Total')"), Ty::Text)]);
             names.0.push((format!("observed_at({name})"), Ty::Time));
         }
         names
@@ -193,14 +200,22 @@ impl Maker {
     fn template(&mut self, names: &Names) -> String {
         let (value, test) = (self.any(names, PLAIN), self.condition(names));
         match self.rng.u8(..5) {
-            0 => format!("a {{{{ {value} | required | quote('odata') }}}} {{% if {test} %}}b{{% else %}}{{c}}{{% endif %}}"),
+            0 => format!(
+                "a {{{{ {value} | required | quote('odata') }}}} {{% if {test} %}}b{{% else %}}{{c}}{{% endif %}}"
+            ),
             1 => format!(
                 "{{% for x in {} | default([]) if x is not none %}}{{{{ loop.index }}}}{{{{ x | verbatim }}}}\
                  {{% if not loop.last %}},{{% endif %}}{{% else %}}-{{% endfor %}}",
                 self.any(names, &[Ty::Texts, Ty::Integers])
             ),
-            2 => format!("{{% for k, v in {} | required | items %}}{{{{ k | verbatim }}}}{{{{ v | verbatim }}}}{{% endfor %}}", self.any(names, &[Ty::Table])),
-            3 => format!("{{{{ {} | reject('none') | verbatim | or_omit }}}}", self.any(names, &[Ty::Texts, Ty::Integers])),
+            2 => format!(
+                "{{% for k, v in {} | required | items %}}{{{{ k | verbatim }}}}{{{{ v | verbatim }}}}{{% endfor %}}",
+                self.any(names, &[Ty::Table])
+            ),
+            3 => format!(
+                "{{{{ {} | reject('none') | verbatim | or_omit }}}}",
+                self.any(names, &[Ty::Texts, Ty::Integers])
+            ),
             _ => format!("{{{{ {value} | verbatim | or_omit }}}}"),
         }
     }
@@ -220,7 +235,8 @@ impl Maker {
     fn writes(&mut self, tool: &mut Value, mut names: Names, record: &str, seed: u64) -> Names {
         let is_natural = self.sometimes();
         tool["effect"] = json!("write");
-        tool["idempotency"] = if is_natural { json!("natural") } else { json!({ "status_tool": format!("status {seed}") }) };
+        tool["idempotency"] =
+            if is_natural { json!("natural") } else { json!({ "status_tool": format!("status {seed}") }) };
         if self.rng.bool() {
             tool["confirm"] = json!(self.template(&names).replace(" | or_omit", " | required"));
         }
@@ -229,7 +245,14 @@ impl Maker {
             let row = json!({ "$each": names.certain(&mut self.rng, Ty::Things, 1), "$as": "row", "$value": self.template(&names.with("row", Ty::Thing)) });
             let tree = json!({ "a": [1.10, null, true, self.template(&names)], "b": row, "record": format!("{{{{ {record} }}}}") });
             match self.rng.u8(..4) {
-                0 => call["xml"] = json!(format!("<a>{}</a>", self.template(&names).replace(" | or_omit", " | string | required").replace("reject('none')", "join"))),
+                0 => {
+                    call["xml"] = json!(format!(
+                        "<a>{}</a>",
+                        self.template(&names)
+                            .replace(" | or_omit", " | string | required")
+                            .replace("reject('none')", "join")
+                    ))
+                }
                 1 => call["xmlrpc"] = json!({ "method": "m", "params": [tree] }),
                 _ => call["json"] = tree,
             }
@@ -238,8 +261,14 @@ impl Maker {
                 let found = "body | lookup('unitId', intent)";
                 match self.rng.u8(..4) {
                     0 => call["deduplicated"] = json!("1h"),
-                    1 => call["recover"] = json!({ "get": "/thing/{{ intent }}", "outcomes": [{ "status": 404, "is": "absent" }] }),
-                    2 => call["recover"] = json!({ "get": "/things/all", "returns": "list<Thing>", "found": found, "settle": "1s" }),
+                    1 => {
+                        call["recover"] =
+                            json!({ "get": "/thing/{{ intent }}", "outcomes": [{ "status": 404, "is": "absent" }] })
+                    }
+                    2 => {
+                        call["recover"] =
+                            json!({ "get": "/things/all", "returns": "list<Thing>", "found": found, "settle": "1s" })
+                    }
                     _ => {}
                 }
             }
@@ -259,7 +288,11 @@ impl Maker {
         let fields = (0..self.rng.u32(1..4)).map(|_| {
             let key = self.one_of(&[NAMES, &["A+", "A-", "a b", "1"]].concat());
             let value = match self.rng.u8(..if depth == 0 { 4 } else { 7 }) {
-                0 => json!(format!("'a' if {} else 'self' if {} else ''", self.any(names, &[Ty::Boolean]), self.condition(names))),
+                0 => json!(format!(
+                    "'a' if {} else 'self' if {} else ''",
+                    self.any(names, &[Ty::Boolean]),
+                    self.condition(names)
+                )),
                 1..=3 => json!(self.any(names, LEAVING)),
                 4 => json!({ "when": self.condition(names), "fields": self.fields(names, depth - 1, may_call) }),
                 _ => {

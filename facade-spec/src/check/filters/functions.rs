@@ -4,7 +4,7 @@ use super::{Arguments, FUNCTIONS, signatures};
 use crate::check::typed::{Traits, Trust, Typed};
 use crate::check::{Attempt, Checker, values};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{ExprKind, Fact};
+use crate::ir::{ExprKind, Fact, Op};
 use crate::source::Span;
 use crate::syntax::{Form, Invocation, Syntax};
 use crate::types::Type;
@@ -100,7 +100,15 @@ impl Checker<'_> {
             // What a function returns is checked as a reply is: the arguments are not to blame for it.
             let traits = Traits { trust: Trust::of_declared(&function.returns), ..Traits::of_reply() };
             let kind = ExprKind::Function(index, operands.into_iter().map(|operand| operand.expr).collect());
-            this.enforce(Typed::new(kind, function.returns.ty.clone(), span, traits), &function.returns)
+            let result =
+                this.enforce(Typed::new(kind, function.returns.ty.clone(), span, traits), &function.returns)?;
+            if *result.ty().present() != Type::Number {
+                return Ok(result);
+            }
+            // Every number is finite.
+            this.spread_one(result, span, |this, number| {
+                Ok(this.fallible(Op::Within(Default::default()), vec![number], Type::Number, span))
+            })
         })
     }
 }

@@ -43,7 +43,10 @@ impl Checker<'_> {
             }
             "required" if *subject.ty().present() == Type::Never => Err(self.mismatch(&subject, "a value")),
             "required" => Ok(self.required(subject)),
-            "or_omit" => Ok(Typed { traits: super::Traits { may_be_lost: false, ..subject.traits }, ..subject }),
+            "or_omit" => Ok(Typed {
+                traits: super::Traits { may_be_lost: false, may_be_omitted: true, ..subject.traits },
+                ..subject
+            }),
             "verbatim" => {
                 let ty = subject.ty().clone();
                 Ok(subject.then(Op::Verbatim, ty).trusted(Trust::default()))

@@ -1,0 +1,3 @@
+fn main() {
+    facade_codegen::build("facade.yaml");
+}
