@@ -96,9 +96,8 @@ impl Official {
 
     /// Connects and lists the tools, without which some clients do not check results.
     pub fn connect(&mut self, target: Target<'_>) -> Vec<Value> {
-        if std::mem::replace(&mut self.connected, true) {
-            self.expect(&json!({"do": "close"}));
-        }
+        self.disconnect();
+        self.connected = true;
         let mut order = match target {
             Target::Stdio(command) => {
                 let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
@@ -114,6 +113,13 @@ impl Official {
         order["can_ask"] = self.can_ask.into();
         assert_eq!(self.expect(&order), self.sdk.protocol_version(), "{:?} on {target:?}", self.sdk);
         self.expect(&json!({"do": "list"}))["tools"].as_array().cloned().expect("a list of tools")
+    }
+
+    /// Call it before an HTTP server stops: some clients fail when they cannot end their session.
+    pub fn disconnect(&mut self) {
+        if std::mem::take(&mut self.connected) {
+            self.expect(&json!({"do": "close"}));
+        }
     }
 
     /// The whole result: `content`, and `structuredContent` or `isError`.

@@ -2,6 +2,7 @@
 
 mod cli;
 pub mod clients;
+pub mod http;
 mod project;
 pub mod random;
 mod served;

@@ -94,6 +94,13 @@ impl Mock {
         }
     }
 
+    /// Forgets its routes, and the requests so far.
+    pub fn reset(&self) {
+        let mut state = locked(&self.state);
+        state.routes.clear();
+        state.exchanges.clear();
+    }
+
     pub fn script_yaml(&self, routes: &str) -> Result<()> {
         let (mut sources, mut faults) = (Sources::default(), Vec::new());
         let file = sources.add("routes", routes);

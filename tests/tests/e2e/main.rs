@@ -2,5 +2,6 @@
 
 mod alerts;
 mod compiler;
+mod company;
 mod editor;
 mod server;
