@@ -17,7 +17,7 @@ const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.expor
 console.info = console.warn = () => {};
 const provider = new Provider(issuer, {
   jwks: { keys: [key] },
-  scopes: ["openid", ...scopes],
+  scopes: ["openid", "offline_access", ...scopes],
   extraTokenClaims: () => JSON.parse(claims),
   features: {
     registration: { enabled: true },

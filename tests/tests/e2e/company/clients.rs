@@ -1,15 +1,15 @@
 //! The official clients, over both transports and in both eras of the protocol.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use facade_cli::launch::pairs;
 use facade_cli::mock::Wiring;
 use facade_spec::scenario::{self, Scenario, Step, Suite};
-use facade_spec::section::entries;
 use facade_spec::{Disk, ir};
-use facade_tests::clients::{Official, Sdk, Target};
-use facade_tests::{Mock, Project, Served, root};
+use facade_tests::clients::{Official, Sdk, Target, node};
+use facade_tests::{Mock, Project, Served, root, run};
 use serde_json::{Value, json};
 
 use super::{Depot, KEY, ROUTES, set_caller, with_each};
@@ -17,13 +17,24 @@ use super::{Depot, KEY, ROUTES, set_caller, with_each};
 /// One test for all, since starting the clients is what takes time.
 #[test]
 fn the_clients_call_the_examples_and_confirm_a_destructive_tool() {
-    let folders = fs::read_dir(root().join("examples")).unwrap().map(|entry| entry.unwrap().path());
-    let examples: Vec<_> = folders.filter_map(Example::with_scenarios).collect();
-    assert!(!examples.is_empty());
+    let examples = Example::all();
     with_each(&Sdk::ALL, |sdk, client| {
         confirm_and_decline(sdk, client);
         examples.iter().for_each(|example| example.call_tools(client));
     });
+}
+
+#[test]
+fn the_inspector_finds_nothing_in_the_examples() {
+    for (example, era) in Example::all().iter().zip(["modern", "legacy"].iter().cycle()) {
+        let (mock, scratch) = (Mock::start().unwrap(), tempfile::tempdir().unwrap());
+        let served = Served::start(&mut example.server(&mock, scratch.path()));
+        let mut inspector = node("node_modules/.bin/mcp-inspector");
+        inspector.args(["--cli", &served.url(), "--protocol-era", era, "--method", "tools/list", "--strict"]);
+        let listed = run(inspector.env("HOME", scratch.path())).succeeds();
+        assert_eq!(listed.stderr, "", "{}", example.spec.name);
+        assert_eq!(listed.json()["tools"].as_array().unwrap().len(), example.spec.tools.len());
+    }
 }
 
 fn on_both_transports(server: &mut Command, mut test: impl FnMut(&str, Target<'_>)) {
@@ -67,6 +78,13 @@ struct Example {
 }
 
 impl Example {
+    fn all() -> Vec<Self> {
+        let folders = fs::read_dir(root().join("examples")).unwrap().map(|entry| entry.unwrap().path());
+        let examples: Vec<_> = folders.filter_map(Self::with_scenarios).collect();
+        assert!(!examples.is_empty());
+        examples
+    }
+
     fn with_scenarios(folder: PathBuf) -> Option<Self> {
         let file = folder.join("facade.yaml");
         let mut checked = facade_spec::check(&Disk, &file);
@@ -91,15 +109,19 @@ impl Example {
         cases
     }
 
+    fn server(&self, mock: &Mock, scratch: &Path) -> Command {
+        let given: Vec<_> = self.suites[0].defaults.iter().flat_map(|defaults| pairs(&defaults.env)).collect();
+        let (wiring, mut server) = (Wiring::new(&mut self.spec.clone()), Command::new(&self.binary));
+        wiring.apply(&mut server, &wiring.variables(mock, &given), scratch);
+        server.env("FACADE_LOG_LEVEL", "info");
+        server
+    }
+
     fn call_tools(&self, client: &mut Official) {
         let (mock, scratch, cases) = (Mock::start().unwrap(), tempfile::tempdir().unwrap(), self.cases());
-        let (suite, scenario, step) = cases[0];
-        let env = suite.defaults.iter().flat_map(|defaults| entries(&defaults.env));
-        let given: Vec<_> = env.filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?.as_str()))).collect();
-        let (wiring, mut server) = (Wiring::new(&mut self.spec.clone()), Command::new(&self.binary));
-        wiring.apply(&mut server, &wiring.variables(&mock, &given), scratch.path());
+        let (mut server, (suite, scenario, step)) = (self.server(&mock, scratch.path()), cases[0]);
         let claims = suite.caller(scenario, step).map_or(json!({"sub": "u-1"}), |claims| claims.value());
-        set_caller(server.env("FACADE_LOG_LEVEL", "info"), &claims, scratch.path());
+        set_caller(&mut server, &claims, scratch.path());
 
         on_both_transports(&mut server, |transport, target| {
             let tools = client.connect(target);
