@@ -152,6 +152,9 @@ impl Bound {
     pub async fn serve(self, stop: impl Future<Output = ()>) {
         tracing::info!("listening on http://{}/mcp", self.address());
         let Self { server, listener, for_metrics } = self;
+        // Fetching the issuer's keys now shows a wrong setting at once, and has them at hand if it goes down.
+        let starting = server.clone();
+        tokio::spawn(async move { starting.gate.check().await });
         let routes = Routes { mcp: true, metrics: for_metrics.is_none() };
         if let Some(listener) = for_metrics {
             let routes = Routes { mcp: false, metrics: true };
