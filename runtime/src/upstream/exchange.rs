@@ -157,7 +157,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn note_failure(&self) {
-        if self.site.breaker.failed(self.request.call) {
+        if self.site.breaker.failed(self.request.call, self.cx.caller()) {
             let upstream = self.site.settings.name;
             tracing::warn!(upstream, "{FAILURES} requests in a row have failed, so requests are paused");
         }
@@ -168,7 +168,7 @@ impl<'a> Exchange<'a> {
         let (site, call) = (self.site, self.request.call);
         let not_sent = |reason| self.cx.shared().telemetry.not_sent(call.upstream, reason);
         let ask_breaker = || {
-            site.breaker.admit(call).map_err(|pause| {
+            site.breaker.admit(call, self.cx.caller()).map_err(|pause| {
                 not_sent("paused");
                 unavailable("not sent: the upstream keeps failing, so requests are paused").with_retry_after(pause)
             })

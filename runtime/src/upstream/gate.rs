@@ -17,6 +17,8 @@ pub(super) struct Gate {
     permits: Semaphore,
     waiting: AtomicU32,
     rate: Option<Rate>,
+    /// How long one attempt may take.
+    timeout: Duration,
 }
 
 /// Keeps the time of each recent request. A token bucket would let twice the rate through in its first period.
@@ -65,7 +67,7 @@ impl Gate {
             sent: Mutex::default(),
         });
         let permits = (settings.concurrency as usize).clamp(1, Semaphore::MAX_PERMITS);
-        Self { permits: Semaphore::new(permits), waiting: AtomicU32::new(0), rate }
+        Self { permits: Semaphore::new(permits), waiting: AtomicU32::new(0), rate, timeout: settings.timeout }
     }
 
     /// A permit, if no wait is needed.
@@ -78,13 +80,17 @@ impl Gate {
         let ahead = self.waiting.fetch_add(1, Ordering::Relaxed);
         let _waiting = Waiting(&self.waiting);
         let backlog = self.rate.as_ref().map(|rate| rate.window.saturating_mul(ahead / rate.requests));
+        let left = deadline - Instant::now();
         match backlog {
-            Some(backlog) if backlog > deadline - Instant::now() => return Err(Refusal::Rate(backlog)),
+            Some(backlog) if backlog > left => return Err(Refusal::Rate(backlog)),
             _ if ahead >= MOST_WAITING => return Err(Refusal::Queue),
             _ => {}
         }
-        let permit = timeout_at(deadline, self.permits.acquire()).await.ok().and_then(Result::ok);
-        let permit = permit.ok_or(Refusal::Queue)?;
+        // Otherwise, in a long queue, each request would get its turn just too late to be answered.
+        let last_chance = deadline - self.timeout.min(left / 3);
+        let permit = timeout_at(last_chance, self.permits.acquire()).await.ok().and_then(Result::ok);
+        let permit =
+            permit.ok_or_else(|| backlog.filter(|backlog| !backlog.is_zero()).map_or(Refusal::Queue, Refusal::Rate))?;
         if let Some(rate) = &self.rate {
             rate.take_turn(deadline).await.map_err(Refusal::Rate)?;
         }

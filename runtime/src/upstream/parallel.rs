@@ -7,6 +7,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::OnceLock;
 use std::task::{self, Poll};
+use std::time::Duration;
 
 use tokio::time::timeout_at;
 
@@ -76,7 +77,9 @@ impl<'a> Reads<'a> {
 
     /// The same for a read that may fail, but only for as long as leaves the tool time to answer.
     pub async fn settle<T>(&mut self, cx: &Context, read: &Pending<T>) -> Result<()> {
-        match timeout_at(cx.time_to_answer(), self.finish(read)).await {
+        // Calls for the items of a list may be yet to come.
+        let given_up = cx.deadline() - (cx.tool().timeout / 5).min(Duration::from_secs(3));
+        match timeout_at(given_up, self.finish(read)).await {
             Ok(Err(error)) if error.signal().is_some() => return Err(error),
             Ok(_) => {}
             Err(_) => drop(read.0.set(Err(unavailable("a call was given up, to leave the tool time to answer")))),

@@ -32,6 +32,14 @@ upstreams:
         client_id: facade
         client_secret: "{{ env.BILLING_SECRET }}"
         scope: invoices.read
+  people:
+    url: "{{ env.PEOPLE_URL }}"
+    auth:
+      oauth2:
+        token_url: "{{ env.PEOPLE_URL }}/token"
+        client_id: facade
+        client_secret: "{{ env.BILLING_SECRET }}"
+        exchange: true
 
 types:
   Item: { fields: { id: integer } }
@@ -63,6 +71,14 @@ tools:
       payer: { upstream: billing, get: /payer, returns: Named }
     output:
       name: payer.name
+
+  get_me:
+    description: The caller's name, read with a token of their own.
+    effect: read
+    calls:
+      me: { upstream: people, get: /me, returns: Named, cache: 10m }
+    output:
+      name: me.name
 
   list_linked:
     description: Even ids, two at a time.

@@ -144,7 +144,9 @@ impl Judge<'_> {
                 Some(true) => self.way.may_have_applied(),
                 _ => scripted_ones_apply && (200..300).contains(&exchange.reply.status),
             };
-            let was_expired = taken.exchanges.get(at + 1).is_some_and(|next| self.is_login(next));
+            // A login whose connection is refused leaves no exchange.
+            let login_was_refused = self.way == Way::Refused && self.is_login_call(self.target.call);
+            let was_expired = taken.exchanges.get(at + 1).map_or(login_was_refused, |next| self.is_login(next));
             (applied && !was_expired).then_some((at, call))
         };
         taken.exchanges.iter().enumerate().filter_map(effect).collect()
@@ -165,11 +167,12 @@ impl Judge<'_> {
     }
 
     fn is_login(&self, exchange: &Exchange) -> bool {
-        let id = identify(self.calls, &exchange.request).map(|call| self.calls[call].id);
-        self.spec
-            .upstreams
-            .iter()
-            .any(|it| matches!(&it.auth, Some(Auth::Session(session)) if Some(session.login) == id))
+        identify(self.calls, &exchange.request).is_some_and(|call| self.is_login_call(call))
+    }
+
+    fn is_login_call(&self, call: usize) -> bool {
+        let id = self.calls[call].id;
+        self.spec.upstreams.iter().any(|it| matches!(&it.auth, Some(Auth::Session(session)) if session.login == id))
     }
 
     /// Whether each output is the true one, or is named as unavailable.

@@ -57,6 +57,10 @@ async fn an_upstream_that_keeps_failing_is_paused_and_then_tried_again() {
     trip().await;
     assert!(matches!(write(&cx, &rt::usual).await, crate::upstream::Attempt::Done(_)));
     assert!(get(&cx, "/").await.is_ok());
+
+    // So does another caller.
+    trip().await;
+    assert!(get(&call_as(cx.facade(), "bob", json!({})), "/").await.is_ok());
 }
 
 #[tokio::test]

@@ -123,6 +123,32 @@ fn proxy_for(origin: &Uri, env: &Env) -> Result<Option<Intercept>, String> {
     let Some((name, proxy)) = [own, "ALL_PROXY"].into_iter().find_map(|name| Some((name, variable(name)?))) else {
         return Ok(None);
     };
-    let matcher = Matcher::builder().all(proxy).no(variable("NO_PROXY").unwrap_or_default()).build_strict();
+    // The library knows neither `host:port` nor `*.domain`, and both are common.
+    let port = format!(":{}", origin.port_u16().unwrap_or_default());
+    let exempt = variable("NO_PROXY").unwrap_or_default().split([',', ' ']).map(|entry| {
+        let host = entry.strip_suffix(&port).unwrap_or(entry).trim_matches(['[', ']']);
+        host.strip_prefix("*.").unwrap_or(host)
+    });
+    let matcher = Matcher::builder().all(proxy).no(exempt.collect::<Vec<_>>().join(",")).build_strict();
     Ok(matcher.map_err(|_| format!("{name} is not the URL of a proxy"))?.intercept(origin))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_proxy_is_read_as_people_write_it() {
+        let is_direct = |origin: &str, exempt| {
+            let env = Env::of(&[("ALL_PROXY", "proxy.example:3128"), ("no_proxy", exempt)]);
+            proxy_for(&origin.parse().unwrap(), &env).unwrap().is_none()
+        };
+        for exempt in ["*", "a, erp.example", ".example", "*.example", "a ERP.example:443"] {
+            assert!(is_direct("https://erp.example:443", exempt), "{exempt}");
+        }
+        for exempt in ["", "rp.example", "erp.example:80"] {
+            assert!(!is_direct("https://erp.example:443", exempt), "{exempt}");
+        }
+        assert!(is_direct("http://[::1]:80", "[::1]:80") && is_direct("http://10.1.2.3:80", "10.0.0.0/8"));
+    }
 }
