@@ -38,8 +38,11 @@ impl<'a> Body<'_, 'a> {
             let parse = this.missing(outcome.expressions()).contains(&body).then(|| {
                 let (name, ty) =
                     (this.introduce(body, Holding::Place), this.module.rust_type(this.spec[body].ty.present()));
-                let whole = (this.spec[body].ty == Type::Opaque).then(|| quote!(.unwrap_or(rt::Opaque)));
-                quote!(let #name = reply.lenient::<#ty>() #whole;)
+                match &this.spec[body].ty {
+                    Type::Opaque => quote!(let #name = rt::Opaque;),
+                    text if *text.present() == Type::String => quote!(let #name = reply.lenient_text();),
+                    _ => quote!(let #name = reply.lenient::<#ty>();),
+                }
             });
             let when = outcome.when.as_ref().map(|(_, when)| this.owned(when).within(Binding::Or));
             let result = give(this, &outcome.is);

@@ -118,7 +118,7 @@ section! {
     pub struct Expired {} optional {
         /// A status code, or a list of them.
         status: Many<At<u32>>,
-        /// A condition on `body`.
+        /// A condition on `body`, which has the type of `error_body`, or else is the text of the reply.
         when: Text,
     }
 }

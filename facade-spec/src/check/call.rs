@@ -123,12 +123,9 @@ impl<'a> Checker<'a> {
             self.declared_type(Some(error_body), "ErrorBody", Usage::Reply);
         }
         let lenient_body = self.body_variable(lenient, syntax.span);
-        let mut outcomes: Vec<_> =
-            self.with_body(lenient_body, |this| own.iter().map(|outcome| this.outcome(outcome)).collect());
+        let mut outcomes: Vec<_> = self.with_body(lenient_body, |this| this.outcomes(own));
         self.apart(Place::Tool, |this| {
-            this.with_body(lenient_body, |this| {
-                outcomes.extend(shared_outcomes.iter().map(|outcome| this.outcome(outcome)))
-            })
+            this.with_body(lenient_body, |this| outcomes.extend(this.outcomes(shared_outcomes)))
         });
         Exchange {
             request,
@@ -202,14 +199,6 @@ impl<'a> Checker<'a> {
         if exchange.cache.is_some() || matches!(syntax.pages.as_deref(), Some(TextOr::Mapping(_))) {
             self.report(Diagnostic::new(Code::MisplacedKey, poll.span, "`poll` goes with neither `cache` nor `pages`"));
         }
-        if poll.limit.0 >= self.tool.timeout {
-            let fault = Diagnostic::new(
-                Code::BadValue,
-                poll.limit.span,
-                "the tool's `timeout` would end the call before this wait does",
-            );
-            self.report(fault.hint("wait less, or give the tool a longer `timeout`"));
-        }
         let until = self.with_body(exchange.body, |this| this.condition(&poll.until, IfNone::False));
         Poll { until: until.test.expr, every: self.lasting(poll.every), limit: self.lasting(poll.limit) }
     }
@@ -234,11 +223,7 @@ impl<'a> Checker<'a> {
                 format!("pages by `{}` need `{key}`", pages.by.word()),
             ));
         }
-        let misplaced = [
-            ("next", &pages.next, by_position),
-            ("param", &pages.param, pages.by == PageBy::Link),
-            ("total", &pages.total, !by_position),
-        ];
+        let misplaced = [("next", &pages.next, by_position), ("param", &pages.param, pages.by == PageBy::Link)];
         for (key, written) in misplaced
             .into_iter()
             .filter_map(|(key, written, refused)| Some((key, written.as_ref().filter(|_| refused)?)))

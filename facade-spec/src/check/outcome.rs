@@ -22,9 +22,15 @@ impl<'a> Checker<'a> {
         self.viewing(|view| (view.body, view.conditional) = (Some(body), true), inside)
     }
 
-    pub(super) fn outcome(&mut self, outcome: &'a ast::Outcome) -> Outcome {
+    /// The last of several may have no condition, and is then for all other replies.
+    pub(super) fn outcomes(&mut self, outcomes: &'a [ast::Outcome]) -> Vec<Outcome> {
+        let is_fallback = |position| position > 1 && position == outcomes.len();
+        (1..).zip(outcomes).map(|(position, outcome)| self.outcome(outcome, is_fallback(position))).collect()
+    }
+
+    fn outcome(&mut self, outcome: &'a ast::Outcome, is_fallback: bool) -> Outcome {
         let (mut checked, facts) =
-            self.matcher(outcome.span, &outcome.status, &outcome.when, outcome.unread.is_empty());
+            self.matcher(outcome.span, &outcome.status, &outcome.when, outcome.unread.is_empty() && !is_fallback);
         let word = outcome.is.as_str();
         checked.is =
             match ErrorCode::ALL.iter().find(|code| code.word() == word) {
@@ -58,9 +64,9 @@ impl<'a> Checker<'a> {
         span: Span,
         statuses: &Option<Many<At<u32>>>,
         when: &Option<Text>,
-        is_whole: bool,
+        needs_condition: bool,
     ) -> (Outcome, Vec<String>) {
-        if items(statuses).is_empty() && when.is_none() && is_whole {
+        if items(statuses).is_empty() && when.is_none() && needs_condition {
             self.report(Diagnostic::new(
                 Code::MissingKey,
                 span,

@@ -29,7 +29,7 @@ const LONGEST_KEY: u32 = 200;
 pub struct Progress {
     pub may_write: bool,
     pub has_intent: bool,
-    pub timeout: Duration,
+
     /// The upstream of the request that is being checked.
     pub upstream: Option<usize>,
     /// What a login gives back is a credential, as `env` is.
@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
         let idempotency = self.idempotency(syntax, effect);
         let timeout = syntax.timeout.map_or(USUAL_TIMEOUT, |timeout| self.lasting(timeout));
         let has_intent = matches!(idempotency, Some(Idempotency::Journaled { .. }));
-        self.tool = Progress { may_write: effect != Effect::Read, has_intent, timeout, ..Progress::default() };
+        self.tool = Progress { may_write: effect != Effect::Read, has_intent, ..Progress::default() };
         self.check_effect(syntax, effect, writes);
         for scope in items(&syntax.scopes).iter().filter(|scope| {
             scope.is_empty() || !scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))

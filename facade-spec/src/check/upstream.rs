@@ -193,7 +193,7 @@ impl<'a> Checker<'a> {
         let error_body = upstream
             .error_body
             .as_ref()
-            .map_or(Type::Opaque, |ty| self.declared_type(Some(ty), "ErrorBody", Usage::Reply).ty);
+            .map_or(Type::String, |ty| self.declared_type(Some(ty), "ErrorBody", Usage::Reply).ty);
         let lenient = self.lenient(&[&error_body]);
         let lenient_body = self.body_variable(lenient, session.span);
         let mut expired: Vec<_> = self.with_body(lenient_body, |this| {

@@ -131,6 +131,11 @@ impl Reply {
         self.body().lenient()
     }
 
+    /// The body as one string: the one that it spells in its format, or else all its text.
+    pub fn lenient_text(&self) -> Option<String> {
+        self.lenient().or_else(|| Some(self.body().text().into_owned()))
+    }
+
     pub(super) fn body(&self) -> Body<'_> {
         let content_type = self.received.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let Self { format, dialect, .. } = *self;

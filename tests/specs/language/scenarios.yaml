@@ -111,3 +111,9 @@ scenarios:
       - { call: spelling, with: { country: "NO", branch: north }, result: { unitId: 1, unit_id: 2, self: A-, type: north } }
     sent:
       - { request: GET /unit, query: { v: "1.10", country: "NO", branch: "010", flag: "no" } }
+
+  - name: Outcomes are tried in order
+    steps:
+      - { call: judged, with: {}, upstream: { GET /row: { text: "<p>The row is locked</p>" } }, error: { code: conflict } }
+      - { call: judged, with: {}, upstream: { GET /row: { json: {} } }, result: { status: 200 } }
+      - { call: judged, with: {}, upstream: { GET /row: { status: 418 } }, error: { code: rejected } }

@@ -1,7 +1,7 @@
 //! End-to-end tests, as modules of one binary so that they are linked once.
 
 mod alerts;
-mod compiler;
 mod company;
+mod compiler;
 mod editor;
 mod server;

@@ -48,3 +48,17 @@ tools:
           fixed: [1.10, "2", null, true]
     output:
       lines: lines | map(attribute='count')
+
+  judged:
+    description: Outcomes can read an error as text, and end in one for all other replies.
+    effect: read
+    calls:
+      row:
+        get: /row
+        error_body: string
+        outcomes:
+          - { when: "'is locked' in body", is: conflict }
+          - { status: 200, is: ok }
+          - { is: rejected }
+    output:
+      status: status(row)

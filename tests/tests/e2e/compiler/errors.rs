@@ -85,7 +85,7 @@ fn a_spec_past_a_limit_is_refused() {
     let tool = "tools:\n  t:\n    description: T.\n    effect: read\n";
     let specs = [
         format!("a0: &a0 x\n{aliases}"),
-        "[".repeat(100),
+        "[".repeat(100) + &"]".repeat(100),
         format!("# {}", "x".repeat(9 << 20)),
         with_output(&"a + ".repeat(100_000)),
         with_output(&format!("{}a", "a + ".repeat(100))),

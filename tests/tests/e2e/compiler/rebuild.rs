@@ -1,6 +1,7 @@
 //! A user's crate, by build script and by macro, under real cargo. It has no dependencies of its own: ours are handed
 //! to rustc as this workspace has built them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use facade_cli::compile::cargo;
@@ -36,10 +37,17 @@ fn our_crates() -> String {
         format!("--extern=facade_codegen={}", codegen.display()),
         format!("--extern=facade_runtime={}", runtime.display()),
         format!("--extern=facade_macros={}", macros.display()),
-        format!("-Ldependency={}", runtime.parent().unwrap().display()),
         "-Dwarnings".to_owned(),
     ];
-    flags.join("\x1f")
+    let files =
+        messages.iter().filter_map(|message| message["filenames"].as_array()).flatten().filter_map(Value::as_str);
+    let folders: BTreeSet<_> =
+        files.filter(|file| file.ends_with(".rmeta")).map(|file| Path::new(file).parent().unwrap()).collect();
+    flags
+        .into_iter()
+        .chain(folders.iter().map(|folder| format!("-Ldependency={}", folder.display())))
+        .collect::<Vec<_>>()
+        .join("\x1f")
 }
 
 fn project(library: &str, edition: u32) -> Project {
