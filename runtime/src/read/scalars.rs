@@ -26,7 +26,7 @@ fn read_plain<T>(
 fn unfit(token: Token<'_>) -> Found {
     match token.kind {
         Kind::Text if token.text.trim().is_empty() => "empty text",
-        Kind::Text => "text that is not one, in the dialect",
+        Kind::Text => "text that does not spell one",
         Kind::Number => "a number that does not fit",
         other => other.described(),
     }

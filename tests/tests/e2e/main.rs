@@ -5,3 +5,6 @@ mod company;
 mod compiler;
 mod editor;
 mod server;
+mod probe;
+mod processes;
+mod values;

@@ -48,7 +48,8 @@ fn an_api_that_is_as_declared_has_no_findings() {
 
 #[test]
 fn every_kind_of_drift_is_found_in_one_run() {
-    let renamed = json!({ "ORD_NO": null, "ORDER_NO": PRIVATE, "NOTE": null, "TOTAL": { "NET": PRIVATE }, "STAT_CD": PRIVATE });
+    let renamed =
+        json!({ "ORD_NO": null, "ORDER_NO": PRIVATE, "NOTE": null, "TOTAL": { "NET": PRIVATE }, "STAT_CD": PRIVATE });
     let routes = json!({ "GET /orders/*": order_with(renamed), "GET /stock.csv": { "text": "sku,count\na,1\n" } });
     let expected = [
         "error missing-field `Order.ORD_NO` is never there (2 records seen)",
@@ -71,7 +72,8 @@ fn codes_that_a_filter_converts_are_watched_too() {
 
 #[test]
 fn a_finding_is_at_the_place_that_reads_the_field() {
-    let line = Project::copy("tests/specs/drift").read("facade.yaml").lines().position(|line| line.contains("order.TOTAL"));
+    let line =
+        Project::copy("tests/specs/drift").read("facade.yaml").lines().position(|line| line.contains("order.TOTAL"));
     probe(json!({ "GET /orders/B": order_with(json!({ "TOTAL": null })) }), &["--tool", "get_order"])
         .exits(1)
         .says("`Order.TOTAL` is missing (in 1 of 2 records)")

@@ -35,7 +35,11 @@ impl Supervisor {
     fn connect(&self, mut command: Command) -> Command {
         command
             .env("SUPERVISOR_URL", format!("http://{}", self.address))
-            .envs([("SUPERVISOR_USER", "demo"), ("SUPERVISOR_PASSWORD", "demo-pass-1"), ("FACADE_SECRET", &"s".repeat(32))])
+            .envs([
+                ("SUPERVISOR_USER", "demo"),
+                ("SUPERVISOR_PASSWORD", "demo-pass-1"),
+                ("FACADE_SECRET", &"s".repeat(32)),
+            ])
             .env("FACADE_STORE", format!("sqlite:{}", self.project.path().join("journal.db").display()));
         command
     }

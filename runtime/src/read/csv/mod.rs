@@ -24,7 +24,7 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn each_row(&mut self, mut each: impl FnMut(&mut Row<'_>) -> Read<()>) -> Read<()> {
-        let mut cells = StringRecord::new();
+        let (mut cells, mut last) = (StringRecord::new(), StringRecord::new());
         while self.rows.next(&mut cells)? {
             let mut row = Row { header: &self.header, cells: &cells, length: self.rows.length };
             // An export that is made page by page repeats its header.
@@ -33,8 +33,9 @@ impl Table<'_> {
             }
             row.check_width()?;
             each(&mut row)?;
+            std::mem::swap(&mut cells, &mut last);
         }
-        Ok(())
+        Row { header: &self.header, cells: &last, length: self.rows.length }.refuse_total()
     }
 }
 
@@ -84,6 +85,18 @@ impl Row<'_> {
         if cells < self.header.width || (cells > names && !self.cells.iter().skip(names).all(is_blank)) {
             let (width, place) = (self.header.width, self.place());
             return Err(Stop::broken(format_args!("a CSV row has {cells} cells, and the header {width}{place}")));
+        }
+        Ok(())
+    }
+
+    /// A spreadsheet's row of totals would double every sum. It is known by its label, and by cells left empty.
+    fn refuse_total(&self) -> Read<()> {
+        const LABELS: [&str; 10] =
+            ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "всего"];
+        let label = self.cells.iter().find(|cell| !is_blank(cell)).unwrap_or_default();
+        let label = label.trim().trim_end_matches(':').to_lowercase();
+        if LABELS.contains(&label.as_str()) && self.cells.iter().take(self.header.width).any(is_blank) {
+            return Err(Stop::broken(format_args!("the last row of the CSV is a total, not a record{}", self.place())));
         }
         Ok(())
     }

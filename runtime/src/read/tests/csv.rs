@@ -32,6 +32,7 @@ fn what_is_ambiguous_or_no_export_is_refused_with_its_cause() {
         ("sku,qty,qty\na,1,2", "several columns for Item.qty"),
         ("sku,qty\na,1,5\n", "3 cells, and the header 2 (line 2)"),
         ("sku,qty\na,1\nEnd of report\n", "1 cells, and the header 2 (line 3)"),
+        ("sku,bin,qty\na,7,1\nTotal:,,1\n", "is a total, not a record (line 3)"),
         ("qty,sku\n1,\"a\n2,b\n", "never closed (line 2)"),
     ] {
         assert_fails(csv::<Vec<Item>>(saved), cause);
