@@ -35,9 +35,8 @@ pub(crate) struct Question {
 struct Ticket {
     id: String,
     approval: Approval,
-    /// These two are kept, or else a write that sends them would never be the one that was approved.
+    /// Without it, a write that sends the time would never be the one that was approved.
     now: Timestamp,
-    intent: String,
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +58,6 @@ const DECLINED: &str = "The person did not confirm, so the write was not sent.";
 /// What the person has said in one call.
 #[derive(Default)]
 pub(crate) struct Confirmation {
-    intent: Option<String>,
     /// With the number of questions so far.
     consent: Mutex<(Consent, usize)>,
 }
@@ -71,21 +69,16 @@ impl Confirmation {
         const EXPIRED: &str = "The approval has expired. Call again without it, to ask the person anew.";
         let Asking::Deferred { state, accepted: Some(accepted) } = cx.asking() else { return Arc::default() };
         let opened = state.and_then(|state| cx.unseal(PURPOSE, &binding(cx), state).ok()?);
-        let (consent, intent) = match opened.and_then(|ticket| serde_json::from_slice::<Ticket>(&ticket).ok()) {
-            _ if !accepted => (Consent::Refused(DECLINED), None),
-            None => (Consent::Refused(FORGED), None),
-            Some(ticket) if ticket.approval.expires <= Timestamp::now() => (Consent::Refused(EXPIRED), None),
-            Some(Ticket { id, approval, now, intent }) => {
+        let consent = match opened.and_then(|ticket| serde_json::from_slice::<Ticket>(&ticket).ok()) {
+            _ if !accepted => Consent::Refused(DECLINED),
+            None => Consent::Refused(FORGED),
+            Some(ticket) if ticket.approval.expires <= Timestamp::now() => Consent::Refused(EXPIRED),
+            Some(Ticket { id, approval, now }) => {
                 cx.freeze_now(now);
-                (Consent::Given { approval, unspent: Some(id) }, Some(intent))
+                Consent::Given { approval, unspent: Some(id) }
             }
         };
-        Arc::new(Self { intent, consent: Mutex::new((consent, 0)) })
-    }
-
-    /// The intent of the call that asked.
-    pub fn intent(&self) -> Option<&str> {
-        self.intent.as_deref()
+        Arc::new(Self { consent: Mutex::new((consent, 0)) })
     }
 
     /// If a run stopped with `error` at a question for a 2025 client, asks it. True after a yes; a no is an error.
@@ -188,7 +181,7 @@ impl Context {
             }
             Asking::Deferred { .. } => {
                 let id = fingerprint(&[&seal::random::<16>()?]);
-                let ticket = Ticket { id, approval: approval(question.digest), now: self.now(), intent: self.intent() };
+                let ticket = Ticket { id, approval: approval(question.digest), now: self.now() };
                 self.seal(PURPOSE, &binding(self), &serde_json::to_vec(&ticket).map_err(Error::internal)?)?
             }
         };

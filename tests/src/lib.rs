@@ -3,8 +3,11 @@
 mod cli;
 pub mod clients;
 pub mod http;
+pub mod ledger;
+pub mod postgres;
 mod project;
 pub mod random;
+pub mod rig;
 mod served;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +16,7 @@ pub use cli::{Run, facade, run};
 pub use facade_cli::mcp::{Answer, Client, Hooks, until};
 pub use facade_cli::mock::Mock;
 pub use project::Project;
-pub use served::{Served, terminate};
+pub use served::{Served, signal, terminate};
 
 /// The root of the repository.
 pub fn root() -> &'static Path {
@@ -29,4 +32,11 @@ pub fn tools() -> PathBuf {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     let cache = || variable("XDG_CACHE_HOME").unwrap_or_else(|| std::env::home_dir().unwrap().join(".cache"));
     variable("FACADE_TOOLS").unwrap_or_else(|| cache().join("facade-tools"))
+}
+
+/// A port of loopback on which nothing listens. It lies below those that the system hands out, so it stays free while
+/// its server restarts.
+pub fn free_port() -> u16 {
+    let is_free = |port: &u16| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    std::iter::repeat_with(|| fastrand::u16(20_000..32_000)).take(100).find(is_free).expect("a port is free")
 }

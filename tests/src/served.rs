@@ -65,5 +65,11 @@ impl Drop for Served {
 /// Sends SIGTERM to a process that the test has started.
 #[track_caller]
 pub fn terminate(process_id: u32) {
-    run(Command::new("sh").args(["-c", "kill -TERM $0", &process_id.to_string()])).succeeds();
+    signal(process_id, "TERM");
+}
+
+/// Sends a signal, such as `STOP`, to a process that the test has started.
+#[track_caller]
+pub fn signal(process_id: u32, name: &str) {
+    run(Command::new("sh").args(["-c", "kill -$0 $1", name, &process_id.to_string()])).succeeds();
 }

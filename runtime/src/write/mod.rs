@@ -97,9 +97,8 @@ pub(crate) async fn run(cx: &Context) -> Result<Success> {
 
 async fn run_natural(cx: &Context, answer: Handler) -> Result<Success> {
     let confirmation = Confirmation::open(cx);
-    let intent = confirmation.intent().map_or_else(|| intent(&[cx.correlation_id().as_bytes()]), str::to_owned);
     loop {
-        let entry = Entry { intent: intent.clone(), now: cx.now(), ..Entry::default() };
+        let entry = Entry { now: cx.now(), ..Entry::default() };
         let run = Run::new(Mode::AllRules, entry, None, confirmation.clone());
         match run.drive(cx.fork(cx.tool(), cx.arguments().clone()), answer).await {
             Ok(success) => return Ok(cx.succeeded(success, run.effect(), false)),

@@ -8,3 +8,4 @@ mod server;
 mod probe;
 mod processes;
 mod values;
+mod writes;
