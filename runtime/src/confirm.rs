@@ -188,3 +188,48 @@ impl Context {
         Err(Error::signalling(Signal::Ask { question: question.text, state }))
     }
 }
+
+#[cfg(all(test, feature = "sqlite"))]
+mod tests {
+    use super::*;
+    use crate::control::Control;
+    use crate::spec::Body;
+    use crate::{Caller, Facade, Spec, Success, Tool};
+
+    static TOOL: Tool = Tool {
+        name: "wipe",
+        listing: "{}",
+        scopes: &[],
+        needs_caller: false,
+        claims: &[],
+        timeout: Duration::from_secs(30),
+        params: &[],
+        body: Body::Natural(|cx| Box::pin(async { Success::new(&cx.confirm("Wipe?".to_owned(), &[]).await?, None) })),
+    };
+    static SPEC: Spec =
+        Spec { name: "test", version: "1.0.0", description: None, env: &[], upstreams: &[], tools: &[&TOOL] };
+
+    #[tokio::test]
+    async fn an_approval_serves_only_its_caller_and_only_in_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let facade = Facade::with_variables(&SPEC, [("XDG_DATA_HOME", folder.path().to_str().unwrap())]).unwrap();
+        let call = |caller: &str, state: Option<&str>| {
+            let asking = Asking::Deferred { state: state.map(str::to_owned), accepted: state.map(|_| true) };
+            let caller = format!(r#"{{"sub": "{caller}"}}"#).parse::<Caller>().ok();
+            Context::new(&facade, 0, caller, Arc::new(Control::new(<_>::default(), asking, None)))
+        };
+        let answer = async |caller, state| crate::write::run(&call(caller, state)).await;
+        let asked = answer("ann", None).await.unwrap_err();
+        let Some(Signal::Ask { state, .. }) = asked.signal() else { panic!("{asked:?}") };
+
+        let cx = call("ann", None);
+        let ticket = cx.unseal(PURPOSE, &binding(&cx), state).unwrap().unwrap();
+        let mut ticket: Ticket = serde_json::from_slice(&ticket).unwrap();
+        ticket.approval.expires -= LIFETIME;
+        let aged = cx.seal(PURPOSE, &binding(&cx), &serde_json::to_vec(&ticket).unwrap()).unwrap();
+
+        assert!(answer("ann", Some(&aged)).await.unwrap_err().message().contains("expired"));
+        assert_eq!(answer("bob", Some(state)).await.unwrap_err().code(), Code::NotConfirmed);
+        answer("ann", Some(state)).await.unwrap();
+    }
+}

@@ -55,13 +55,13 @@ async fn number(connection: &mut dyn Connection, sql: &'static str) -> Result<i6
 
 #[cfg(all(test, feature = "sqlite"))]
 mod tests {
-    use super::super::sqlite::Sqlite;
+    use super::super::sqlite::File;
     use super::*;
 
     #[tokio::test]
     async fn an_upgrade_keeps_the_rows_and_happens_whole_or_not_at_all() {
         let folder = tempfile::tempdir().unwrap();
-        let open = || Sqlite::open(&folder.path().join("journal.db")).unwrap();
+        let open = || File::from(folder.path().join("journal.db")).open().unwrap();
         let upgrade = async |steps: &[&str]| migrate(&mut open(), &[MIGRATIONS, steps].concat()).await;
         upgrade(&[]).await.unwrap();
         open().script("INSERT INTO facade_journal VALUES ('a', 7, 0, NULL, '{}')").await.unwrap();

@@ -86,7 +86,7 @@ pub(super) trait Connection: Send {
 #[derive(Clone)]
 pub(super) enum Location {
     #[cfg(feature = "sqlite")]
-    Sqlite(std::path::PathBuf),
+    Sqlite(super::sqlite::File),
     #[cfg(feature = "postgres")]
     Postgres(Box<super::postgres::Address>),
     /// No store is named, and there is no default, for this reason. Only a call that needs one fails.
@@ -102,7 +102,7 @@ impl Location {
                 Err(JournalError::new("name a file, as in sqlite:/var/lib/facade/journal.db"))
             }
             #[cfg(feature = "sqlite")]
-            ("sqlite", path) => std::path::absolute(path).map(Self::Sqlite).map_err(JournalError::new),
+            ("sqlite", path) => Ok(Self::Sqlite(std::path::absolute(path).map_err(JournalError::new)?.into())),
             #[cfg(feature = "postgres")]
             ("postgres" | "postgresql", rest) => {
                 Ok(Self::Postgres(Box::new(super::postgres::Address::parse(rest, env)?)))
@@ -120,7 +120,7 @@ impl Location {
     fn by_default(env: &Env) -> Self {
         match crate::data_folder::locate(env) {
             #[cfg(feature = "sqlite")]
-            Some(folder) => Self::Sqlite(folder.join("journal.db")),
+            Some(folder) => Self::Sqlite(folder.join("journal.db").into()),
             #[cfg(not(feature = "sqlite"))]
             Some(_) => Self::Nowhere("FACADE_STORE is not set, and this server was built without the feature `sqlite`"),
             None => Self::Nowhere("FACADE_STORE is not set, and there is no data folder"),
@@ -130,8 +130,8 @@ impl Location {
     /// Whether connecting would make a new file.
     pub fn is_missing(&self) -> bool {
         #[cfg(feature = "sqlite")]
-        if let Self::Sqlite(path) = self {
-            return !path.exists();
+        if let Self::Sqlite(file) = self {
+            return !file.path.exists();
         }
         false
     }
@@ -139,7 +139,7 @@ impl Location {
     pub async fn connect(&self) -> Result<Box<dyn Connection>> {
         match self {
             #[cfg(feature = "sqlite")]
-            Self::Sqlite(path) => Ok(Box::new(super::sqlite::Sqlite::open(path)?)),
+            Self::Sqlite(file) => Ok(Box::new(file.open()?)),
             #[cfg(feature = "postgres")]
             Self::Postgres(address) => Ok(Box::new(address.connect().await?)),
             Self::Nowhere(why) => Err(JournalError::new(why)),
@@ -151,7 +151,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             #[cfg(feature = "sqlite")]
-            Self::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
+            Self::Sqlite(file) => write!(f, "sqlite:{}", file.path.display()),
             #[cfg(feature = "postgres")]
             Self::Postgres(address) => address.fmt(f),
             Self::Nowhere(_) => f.write_str("the journal"),

@@ -92,7 +92,7 @@ pub(super) async fn run(
             // Rights are checked as of now, and not as of the time that an approval brought along.
             let checking = cx.fork(cx.tool(), cx.arguments().clone());
             checking.freeze_now(started);
-            check_access(checking, access).await.map_err(|error| error.with_effect(entry.effect()))?;
+            check_access(checking, access, entry).await?;
             return Ok(cx.succeeded(replay(result.output.get(), result.summary.clone())?, entry.effect(), true));
         }
 
@@ -177,11 +177,12 @@ fn new_entry(cx: &Context, id: &str, keep: Duration) -> Entry {
 }
 
 /// Runs the `forbidden` rules in `cx`, a context of their own.
-pub(super) async fn check_access(cx: Context, access: Option<Handler<()>>) -> Result<()> {
-    match access {
-        Some(access) => cx.bounded(access(&cx)).await,
-        None => Ok(()),
-    }
+pub(super) async fn check_access(cx: Context, access: Option<Handler<()>>, entry: &Entry) -> Result<()> {
+    let Some(access) = access else { return Ok(()) };
+    // The reads may send the intent.
+    let known = Entry { intent: entry.intent.clone(), ..Entry::default() };
+    let _ = cx.writing.run.set(Run::new(Mode::Watch, known, None, <_>::default()));
+    cx.bounded(access(&cx)).await.map_err(|error| error.with_effect(entry.effect()))
 }
 
 fn replay(output: &str, summary: Option<String>) -> Result<Success> {

@@ -17,7 +17,7 @@ pub(super) async fn report(cx: &Context, of: &str) -> Result<Success> {
     found.check_upstreams(cx)?;
     let Some(entry) = &found.entry else { return recorded(&found) };
     let in_tool = || cx.fork(tool, entry.arguments.clone());
-    check_access(in_tool(), access).await.map_err(|error| error.with_effect(entry.effect()))?;
+    check_access(in_tool(), access, entry).await?;
     if found.held.is_some() || entry.result.is_some() {
         return recorded(&found);
     }

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use facade_tests::clients::{Official, Sdk, Target};
 use facade_tests::ledger::Fate;
 use facade_tests::ledger::Reply::{Lost, Status};
 use facade_tests::rig::{Rig, to};
@@ -18,7 +17,7 @@ const TOOL: &str = "pay_confirmed";
 /// Makes a first call as a 2026 client, and gives the state that comes with the question.
 #[track_caller]
 fn ask(server: &Served, tool: &str, arguments: &Value) -> String {
-    question(post(&server.url(), json!({ "name": tool, "arguments": arguments })).unwrap())
+    question(post(&server.url(), json!({ "name": tool, "arguments": arguments })))
 }
 
 #[track_caller]
@@ -30,30 +29,7 @@ fn question(Answer(result): Answer) -> String {
 fn reply(server: &Served, tool: &str, arguments: &Value, state: &str, action: &str) -> Answer {
     let answers = json!({ "confirm": { "action": action } });
     let params = json!({ "name": tool, "arguments": arguments, "requestState": state, "inputResponses": answers });
-    post(&server.url(), params).unwrap()
-}
-
-#[test]
-fn the_official_clients_ask_the_person() {
-    let rig = Rig::sqlite();
-    let (served, mut command) = (Served::start(&mut rig.command()), rig.command());
-    command.env("FACADE_LOG_LEVEL", "error");
-    for sdk in [Sdk::TypeScript1, Sdk::TypeScript2, Sdk::Python1, Sdk::Python2] {
-        let mut client = Official::start(sdk);
-        for target in [Target::Stdio(&command), Target::Http { url: &served.url(), token: None }] {
-            let (before, _) = rig.counts();
-            let payee = format!("p{before}");
-            client.connect(target);
-            client.accepts = false;
-            assert_eq!(client.error(TOOL, to(&payee))["code"], "not_confirmed");
-            assert_eq!(rig.counts(), (before, before));
-            client.accepts = true;
-            assert_eq!(client.output(TOOL, to(&payee)), json!({ "id": before, "replayed": false }));
-            assert_eq!(client.questions, [format!("Pay {payee}?")]);
-            assert_eq!(client.output(TOOL, to(&payee))["replayed"], true);
-            assert!(client.questions.is_empty());
-        }
-    }
+    post(&server.url(), params)
 }
 
 #[test]

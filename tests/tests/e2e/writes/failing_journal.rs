@@ -123,6 +123,16 @@ fn a_file_that_is_no_journal_is_left_alone() {
 }
 
 #[test]
+fn a_file_that_is_removed_under_a_server_is_not_taken_for_durable() {
+    let rig = Rig::sqlite();
+    let (server, file) = (rig.server(), rig.file().unwrap());
+    output(pay(&server, "pay_directly", "old"));
+    fs::remove_file(&file).unwrap();
+    sends_nothing(&rig, &server, "unknown", "removed or replaced");
+    assert!(!file.exists());
+}
+
+#[test]
 fn a_damaged_entry_is_not_taken_for_a_free_key() {
     Rig::on_both_stores(|rig| {
         let server = rig.server();

@@ -9,7 +9,7 @@ mod repeats;
 mod replicas;
 
 use facade_tests::rig::{key_of, to};
-use facade_tests::{Answer, Client};
+use facade_tests::{Answer, Client, http};
 use serde_json::{Value, json};
 
 /// Calls a tool that pays.
@@ -38,18 +38,12 @@ fn fails(answer: Answer, code: &str, effect: &str) -> Value {
 }
 
 /// Makes one `tools/call` over HTTP, as a 2026 client that can ask the person.
-fn post(url: &str, mut params: Value) -> Result<Answer, ureq::Error> {
+fn post(url: &str, mut params: Value) -> Answer {
     params["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
     });
-    let request = ureq::post(url)
-        .header("Accept", "application/json, text/event-stream")
-        .header("MCP-Protocol-Version", "2026-07-28")
-        .header("Mcp-Method", "tools/call")
-        .header("Mcp-Name", params["name"].as_str().unwrap())
-        .content_type("application/json");
-    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-    let reply = request.config().proxy(None).build().send(message.to_string())?.body_mut().read_to_string()?;
-    Ok(Answer(serde_json::from_str::<Value>(&reply).unwrap()["result"].take()))
+    let tool = params["name"].as_str().unwrap();
+    let headers = [("mcp-protocol-version", "2026-07-28"), ("mcp-method", "tools/call"), ("mcp-name", tool)];
+    Answer(http::result(&http::post(url, &headers, "tools/call", &params)))
 }

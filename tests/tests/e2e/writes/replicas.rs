@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use facade_tests::ledger::Fate;
 use facade_tests::postgres::Postgres;
@@ -56,7 +56,7 @@ impl Nginx {
     /// The output of a call. The client never tries again.
     #[track_caller]
     fn call(&self, tool: &str, arguments: Value) -> Value {
-        output(post(&self.url, json!({ "name": tool, "arguments": arguments })).expect("a call was lost"))
+        output(post(&self.url, json!({ "name": tool, "arguments": arguments })))
     }
 }
 
@@ -78,9 +78,9 @@ fn a_rolling_restart_loses_no_call_and_doubles_no_effect() {
     let nginx = Nginx::start(&rig, &addresses);
     (0..4).for_each(|number| drop(nginx.call("pay_directly", to(&format!("first-{number}")))));
 
-    let (rounds, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let (rounds, is_over, began) = (AtomicUsize::new(0), AtomicBool::new(false), Instant::now());
     let client = || {
-        while !is_over.load(SeqCst) {
+        while !is_over.load(SeqCst) && began.elapsed() < PATIENCE * 5 {
             let payee = format!("p{}", rounds.fetch_add(1, SeqCst));
             let first_page = nginx.call("list_payments", json!({}));
             let id = nginx.call("pay_directly", to(&payee))["id"].take();
