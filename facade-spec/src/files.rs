@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 /// A tree of files: the disk, a git commit, an editor's buffers.
 pub trait Files {
@@ -14,6 +15,11 @@ pub trait Files {
 
     /// Where parsed API documents are kept between checks, if they are.
     fn cache(&self) -> Option<&crate::document::Cache> {
+        None
+    }
+
+    /// When a file last changed, and its length. While they stay the same, a cached document is not read again.
+    fn version(&self, _path: &Path) -> Option<(SystemTime, u64)> {
         None
     }
 }

@@ -65,11 +65,14 @@ impl fmt::Display for Text {
     }
 }
 
-#[derive(Debug)]
+/// Clones share the text, and the count of its lines.
+#[derive(Clone, Debug)]
 pub struct Source {
     pub path: PathBuf,
     pub text: Arc<str>,
-    line_starts: OnceLock<Vec<usize>>,
+    /// It belongs to an API document, so the spec's author did not write it.
+    pub is_document: bool,
+    line_starts: Arc<OnceLock<Vec<usize>>>,
 }
 
 impl Source {
@@ -96,8 +99,16 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
-        self.files.push(Source { path: path.into(), text: text.into(), line_starts: OnceLock::new() });
+        self.push(Source { path: path.into(), text: text.into(), is_document: false, line_starts: Arc::default() })
+    }
+
+    pub(crate) fn push(&mut self, source: Source) -> FileId {
+        self.files.push(source);
         FileId(self.files.len() as u32 - 1)
+    }
+
+    pub(crate) fn mark_as_document(&mut self, file: FileId) {
+        self.files[file.0 as usize].is_document = true;
     }
 
     /// Reads a file of at most `limit` bytes: UTF-8, or UTF-16 with a BOM. `named_at` is where the spec asks for it.

@@ -49,4 +49,10 @@ vim.o.hidden = true
 vim.lsp.util.show_document(ask('textDocument/definition'), 'utf-16')
 seen.definition = { vim.fn.expand('%:t'), vim.fn.expand('<cword>') }
 
+vim.cmd.substitute('/ORD_NO/NUMBER/')
+vim.cmd.buffer('tools/orders.yaml')
+seen.follows_the_document = vim.wait(30000, function()
+  return #vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR }) == 1
+end, 5)
+
 io.stdout:write(vim.json.encode(seen))

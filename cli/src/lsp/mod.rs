@@ -32,7 +32,7 @@ pub fn serve(out: &mut dyn Write) -> Result<Status> {
     let (sender, messages) = mpsc::channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
-        std::iter::from_fn(|| Message::read(&mut input).transpose()).try_for_each(|message| sender.send(message))
+        std::iter::from_fn(|| Message::read(&mut input).transpose()).try_for_each(|message| sender.send(message).ok())
     });
     let mut server = Server::default();
     let mut send = |message: Message| message.write(&mut &mut *out);

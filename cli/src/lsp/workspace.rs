@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use facade_spec::editor::{self, Choices};
 use facade_spec::files::spec_file;
@@ -12,10 +13,17 @@ use serde_json::Value;
 use super::place;
 use crate::load;
 
+const HEADING_LINES: usize = 1000;
+
 #[derive(Default)]
 pub struct Workspace {
-    buffers: BTreeMap<PathBuf, String>,
+    buffers: BTreeMap<PathBuf, Buffer>,
     documents: document::Cache,
+}
+
+struct Buffer {
+    text: String,
+    changed: SystemTime,
 }
 
 /// A place in a buffer, and what may stand there.
@@ -27,7 +35,8 @@ pub struct Cursor<'a> {
 
 impl Workspace {
     pub fn set(&mut self, path: PathBuf, text: &str) {
-        self.buffers.insert(path, text.trim_start_matches('\u{feff}').to_owned());
+        let text = text.trim_start_matches('\u{feff}').to_owned();
+        self.buffers.insert(path, Buffer { text, changed: SystemTime::now() });
     }
 
     pub fn close(&mut self, path: &Path) {
@@ -53,7 +62,7 @@ impl Workspace {
 
     pub fn cursor(&self, params: &Value) -> Option<Cursor<'_>> {
         let file = place::path(&params["textDocument"]["uri"])?;
-        let text = self.buffers.get(&file)?;
+        let text = &self.buffers.get(&file)?.text;
         let offset = place::offset(text, &params["position"])?;
         let choices = |spec: PathBuf| editor::choices(self, &file, text, offset, &|files| check(files, &spec, &file));
         let found = self.specs_of(&file).into_iter().map(choices).find(|found| !found.choices.is_empty())?;
@@ -63,7 +72,8 @@ impl Workspace {
     /// The specs that may read `file`: itself, or else the `facade.yaml` of each folder above it, and those that are open.
     fn specs_of(&self, file: &Path) -> Vec<PathBuf> {
         let is_spec = |file: &Path| {
-            let has = |key| self.buffers[file].lines().any(|line| line.starts_with(key));
+            // They head a spec, and an open API document may be long.
+            let has = |key| self.buffers[file].text.lines().take(HEADING_LINES).any(|line| line.starts_with(key));
             file.file_stem().is_some_and(|stem| stem == "facade") || (has("facade:") && has("name:"))
         };
         if is_spec(file) {
@@ -88,7 +98,7 @@ fn check(files: &dyn Files, spec: &Path, wanted: &Path) -> Checked {
 
 impl Files for Workspace {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.buffers.get(path).map_or_else(|| Disk.read(path, limit), |text| Ok(text.clone().into_bytes()))
+        self.buffers.get(path).map_or_else(|| Disk.read(path, limit), |buffer| Ok(buffer.text.clone().into_bytes()))
     }
 
     /// A buffer that has never been saved is in its folder too.
@@ -101,5 +111,12 @@ impl Files for Workspace {
 
     fn cache(&self) -> Option<&document::Cache> {
         Some(&self.documents)
+    }
+
+    fn version(&self, path: &Path) -> Option<(SystemTime, u64)> {
+        match self.buffers.get(path) {
+            Some(buffer) => Some((buffer.changed, buffer.text.len() as u64)),
+            None => path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok(),
+        }
     }
 }

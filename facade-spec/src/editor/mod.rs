@@ -12,6 +12,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -178,5 +179,9 @@ impl Files for Edited<'_> {
 
     fn cache(&self) -> Option<&document::Cache> {
         self.files.cache()
+    }
+
+    fn version(&self, path: &Path) -> Option<(SystemTime, u64)> {
+        self.files.version(path).filter(|_| path != self.file)
     }
 }

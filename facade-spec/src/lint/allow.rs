@@ -20,7 +20,7 @@ struct Allow {
 /// `lints_ran` says whether a comment that allows nothing is known to be needless.
 pub(super) fn apply(sources: &Sources, diagnostics: &mut Vec<Diagnostic>, lints_ran: bool) {
     let mut allows = Vec::new();
-    for (file, source) in sources.iter().filter(|(_, source)| source.text.contains("allow(")) {
+    for (file, source) in sources.iter().filter(|(_, source)| !source.is_document && source.text.contains("allow(")) {
         for (event, place) in Parser::new_from_str(&source.text).map_while(Result::ok) {
             let Event::Comment { value, .. } = event else { continue };
             let Some(rest) = value.trim_start().strip_prefix("allow(") else { continue };

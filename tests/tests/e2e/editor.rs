@@ -27,4 +27,5 @@ fn neovim_gets_errors_completion_hover_and_definitions() {
     assert_eq!(seen["fields"], json!(["ORD_NO: string", "Net Total: number?"]));
     assert_eq!((&seen["completed_line"], &seen["completed"]), (&json!("      total: order['Net Total']"), &json!([])));
     assert_eq!(seen["definition"], json!(["erp.yaml", "ORD_NO"]));
+    assert_eq!(seen["follows_the_document"], true);
 }
