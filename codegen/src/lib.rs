@@ -22,6 +22,7 @@ mod tool;
 mod upstream;
 
 pub use build_script::{build, compile};
+pub use facade_spec::contract::assert_fresh as assert_fresh_contract;
 use facade_spec::ir::{Auth, BodyKind, Format, Idempotency, Spec, VariableKind};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};

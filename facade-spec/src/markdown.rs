@@ -12,7 +12,8 @@ pub fn text(text: &str) -> String {
             '_' => !is_inside_word(before, after),
             // What would start a list, a rule or a link.
             '-' | '+' | '=' => at == 0,
-            '.' | ')' => before.ends_with("www") || (at > 0 && before.bytes().all(|byte| byte.is_ascii_digit())),
+            '.' if before.ends_with("www") => true,
+            '.' | ')' => !after.starts_with(char::is_alphanumeric) && before.bytes().all(|byte| byte.is_ascii_digit()),
             ':' => after.starts_with("//"),
             _ => false,
         };

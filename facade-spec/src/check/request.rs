@@ -30,7 +30,9 @@ impl Checker<'_> {
                 None => Diagnostic::new(Code::UnknownName, name.span, format!("unknown upstream `{name}`"))
                     .suggest(name, names),
             },
-            None if usual.is_some() || known.len() == 1 => return Some(usual.unwrap_or_default()),
+            // The write's own error has been reported if there is no upstream at all.
+            None if usual.is_some() => return usual.filter(|index| *index < known.len()),
+            None if known.len() == 1 => return Some(0),
             None if call.unread.contains(&"upstream") => return None,
             None if known.is_empty() => {
                 Diagnostic::new(Code::MissingKey, call.span, "the spec has no `upstreams` to send this to")

@@ -102,7 +102,7 @@ impl<'a> Page<'a> {
             confirm => confirm.as_ref().map(|text| text.text.as_str()),
             summary => summary.as_ref().map(|text| text.text.as_str()),
             inputs => list(inputs.iter().map(input_row)),
-            outputs => list(outputs.iter().map(output_row)),
+            outputs => list(output_rows(outputs)),
             also_leaves => list(also_leaves.iter().map(|(place, leaving)| context! { place => place.as_str(), from => sources_cell(leaving) })),
             kept => codes_in_line(read_but_kept),
             verbatim => codes_in_line(verbatim),
@@ -221,6 +221,14 @@ fn input_row(Input { slot, required, nullable, default, examples: _, limits, car
         allowed => codes_in_line(&allowed),
         description => slot.description.as_deref().unwrap_or_default(),
     }
+}
+
+/// Without the lists and objects that the paths of their parts say all about.
+fn output_rows(outputs: &[Output]) -> impl Iterator<Item = Value> {
+    let says_more = |Output { slot, leaving, .. }: &&Output| {
+        !slot.has_parts() || slot.optional || slot.description.is_some() || leaving.value.is_some()
+    };
+    outputs.iter().filter(says_more).map(output_row)
 }
 
 fn output_row(Output { slot, leaving, open, unavailable_without }: &Output) -> Value {

@@ -6,7 +6,9 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::ir::{Ambient, Builtin, Comparison, Each, Expr, ExprKind, Fact, Literal, Op, Part, Spec, VariableId};
+use crate::ir::{
+    Ambient, Builtin, Comparison, Each, Expr, ExprKind, Fact, Literal, Op, Part, Spec, VariableId, VariableKind,
+};
 use crate::provenance::{member, quoted};
 use crate::types::{RecordKind, Type};
 
@@ -178,7 +180,12 @@ impl<'a> Speller<'a> {
     }
 
     fn variable(&self, id: VariableId) -> Spelled {
-        self.bound.get(&id).cloned().unwrap_or_else(|| Spelled(self.spec[id].name.to_string(), Grip::Atom))
+        let variable = &self.spec[id];
+        let name = || match variable.kind {
+            VariableKind::Claim(_) => member("caller", &variable.name),
+            _ => variable.name.to_string(),
+        };
+        self.bound.get(&id).cloned().unwrap_or_else(|| Spelled(name(), Grip::Atom))
     }
 
     fn bind(&mut self, id: VariableId, value: &Expr) {
@@ -282,6 +289,12 @@ impl<'a> Speller<'a> {
                 _ => Spelled(format!("{sign}{}", self.operand(first, Grip::Filter)), grip),
             },
             Notation::Test(test) => Spelled(format!("{} {test}", self.operand(first, Grip::Filter)), Grip::Comparison),
+            Notation::Index
+                if matches!(first.kind, ExprKind::Each(_))
+                    && let Some(end) = end_of_list(rest) =>
+            {
+                Spelled(format!("{} | {end}", self.operand(first, Grip::Filter)), Grip::Filter)
+            }
             Notation::Index | Notation::Slice => {
                 let whole = self.operand(first, Grip::Atom);
                 let bounds = rest.iter().map(|bound| self.arguments([bound].into_iter().filter(is_given)).concat());
@@ -296,6 +309,14 @@ impl<'a> Speller<'a> {
                 Spelled(format!("{value} | {name}{arguments}"), Grip::Filter)
             }
         }
+    }
+}
+
+fn end_of_list(index: &[Expr]) -> Option<&'static str> {
+    match &index.first()?.kind {
+        ExprKind::Literal(Literal::Numeral(digits)) if digits == "0" => Some("first"),
+        ExprKind::Literal(Literal::Numeral(digits)) if digits == "-1" => Some("last"),
+        _ => None,
     }
 }
 

@@ -46,6 +46,11 @@ impl Slot {
         Self { path, parent, span, kind, optional: declared.ty.is_optional(), description, names }
     }
 
+    /// Whether other rows are inside it.
+    pub fn has_parts(&self) -> bool {
+        matches!(self.kind, "list" | "map" | "object")
+    }
+
     pub fn type_name(&self) -> String {
         [self.kind, if self.optional { "?" } else { "" }].concat()
     }
@@ -138,7 +143,7 @@ pub fn describe_codes(name: &EnumName) -> String {
 }
 
 /// How much of a legacy field gets out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Exposure {
     /// It only chooses what leaves.
     Decides,
@@ -161,7 +166,7 @@ pub struct Leaving {
     /// The legacy fields among those.
     #[serde(skip)]
     pub exposes: BTreeMap<String, Exposure>,
-    /// The meaning of its value, with those of the values around it.
+    /// What it means and exposes, with the same of the values around it.
     #[serde(skip)]
     pub identity: u64,
 }
@@ -214,8 +219,7 @@ pub(super) fn outputs(writer: &mut Writer, tool: &Tool) -> Vec<Output> {
         if !behind.deciding.is_empty() || parent.is_some_and(|parent| conditional.contains(&parent)) {
             conditional.insert(at);
         }
-        let has_rows = matches!(slot.kind, "list" | "map" | "object") && !is_excerpt(at);
-        if has_rows {
+        if slot.has_parts() && !is_excerpt(at) {
             leaving.exposes.retain(|_, exposure| *exposure == Exposure::Decides);
         } else if let (1, Some(only)) = (behind.content().count(), behind.copied.first())
             && only.call().is_some()
@@ -224,6 +228,7 @@ pub(super) fn outputs(writer: &mut Writer, tool: &Tool) -> Vec<Output> {
         {
             leaving.exposes.insert(writer.origin(only), Exposure::Whole);
         }
+        leaving.identity = digest((leaving.identity, &leaving.exposes));
         let declared_outputs = tool.handler().filter(|_| parent.is_none()).map_or(&[][..], |handler| &handler.outputs);
         let partial =
             declared_outputs.iter().filter(|output| output.name.text == name.text).flat_map(|output| &output.partial);

@@ -75,8 +75,9 @@ fn compare_limits(log: &mut Log, what: &str, old: &Limits, new: &Limits) {
         let [was, is] = [&old.pattern, pattern].map(|pattern| pattern.as_ref().map(|pattern| &pattern.written));
         log.value(widened_if(is_wider), format_args!("`pattern` of {what}"), was, is);
     }
-    let shortest = |length: Option<u32>| length.filter(|length| *length > 0);
-    compare_bound(log, ("min_length", what), Ordering::Less, shortest(old.min_length), shortest(*min_length));
+    let shortest = |length: Option<u32>| length.unwrap_or_default();
+    let rule = widened_if(shortest(*min_length) <= shortest(old.min_length));
+    log.value(rule, format_args!("`min_length` of {what}"), old.min_length, *min_length);
     compare_bound(log, ("max_length", what), Ordering::Greater, old.max_length, *max_length);
     compare_bound(log, ("min", what), Ordering::Less, old.min.as_ref(), min.as_ref());
     compare_bound(log, ("max", what), Ordering::Greater, old.max.as_ref(), max.as_ref());

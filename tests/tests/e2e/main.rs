@@ -9,3 +9,5 @@ mod probe;
 mod processes;
 mod values;
 mod writes;
+mod manual;
+mod review;

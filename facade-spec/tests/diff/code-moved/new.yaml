@@ -1,0 +1,30 @@
+facade: 1
+name: shop
+version: 1.0.0
+upstreams:
+  erp:
+    url: https://erp.example/v1
+types:
+  Status:
+    enum:
+      new: { code: 10 }
+      packing: { code: 20 }
+      shipped: { code: [30, 21] }
+  Order:
+    fields:
+      STAT_CD: integer
+      NOTE: string
+tools:
+  get_order:
+    description: The state of one order.
+    effect: read
+    scopes: [orders.read]
+    input:
+      id: { type: integer, min: 1 }
+    calls:
+      order:
+        get: /orders/{{ id }}
+        returns: Order
+    output:
+      status: order.STAT_CD | to(Status)
+      note: order.NOTE
