@@ -41,7 +41,12 @@ pub fn code(code: &str) -> String {
 
 /// A message whose names and expressions stand between backticks.
 pub fn message(message: &str) -> String {
-    message.split('`').enumerate().map(|(at, piece)| if at % 2 == 0 { text(piece) } else { code(piece) }).collect()
+    let pieces = message.split('`').enumerate().map(|(at, piece)| match piece.strip_prefix(' ') {
+        _ if at % 2 == 1 => code(piece),
+        Some(rest) if at > 0 => format!(" {}", text(rest)),
+        _ => text(piece),
+    });
+    pieces.collect()
 }
 
 /// What stands between the quotes of a Mermaid label.

@@ -160,6 +160,10 @@ fn describe_exchange<'a>(writer: &mut Writer<'a>, id: VariableId, exchange: &'a 
     settings.set_plain(Setting::Delimiter, delimiter.map(|byte| char::from(byte).escape_default()));
     settings.set_plain(Setting::FirstPage, first_page.then_some(false));
     settings.set_plain(Setting::Cache, cache.map(Time));
+    let sends = sent_values(request).into_iter().map(|(place, value)| (place, Sent::new(writer, value)));
+    let mut sends: BTreeMap<_, _> = sends.collect();
+    // The checked path is percent-encoded, which no one can read in another script.
+    sends.entry("path".into()).and_modify(|path| path.value.text = request.written_path.trim().into());
     Call {
         name: writer.call_name(id).to_owned(),
         id,
@@ -169,7 +173,7 @@ fn describe_exchange<'a>(writer: &mut Writer<'a>, id: VariableId, exchange: &'a 
         writes: false,
         for_each_item: writer.spec[id].owner.is_some(),
         after: BTreeSet::new(),
-        sends: sent_values(request).into_iter().map(|(place, value)| (place, Sent::new(writer, value))).collect(),
+        sends,
         reads: BTreeMap::new(),
         outcomes: outcomes.iter().map(|outcome| Outcome::new(writer, outcome)).collect(),
         settings,

@@ -90,7 +90,8 @@ pub(super) fn flowchart(tool: &Tool) -> String {
     chart.edges.extend(all.difference(&reached).map(|first| (START, *first)));
     chart.add("([\"result\"])".into(), chart.ends(&all));
 
-    let mut text = String::from("flowchart LR");
+    // The long chain around a write would be shrunk to fit the page's width.
+    let mut text = String::from(if last_write.is_some() { "flowchart TD" } else { "flowchart LR" });
     for (node, shape) in chart.nodes.iter().enumerate() {
         let _ = write!(text, "\n  n{node}{shape}");
     }

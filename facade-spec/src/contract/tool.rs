@@ -157,6 +157,9 @@ impl Tool {
             steps,
             errors: Vec::new(),
         };
+        // The provenance pass counts what goes to another upstream as kept.
+        let Steps { also_leaves, read_but_kept, .. } = &mut described.steps;
+        read_but_kept.retain(|field| also_leaves.values().all(|leaving| !leaving.from.contains(field)));
         described.errors = errors::possible(&described);
         described
     }

@@ -170,19 +170,25 @@ pub(super) fn compare_sent(
         let rule = match pair {
             Pair::Both(..) if place == "path" && keeps_origins => Rule::RequestChanged,
             _ if role == Role::Write => Rule::WriteChanged,
-            Pair::Gone(Sent { value: _, origins, claims }) | Pair::Both(Sent { value: _, origins, claims }, _) => {
-                let was_fixed = origins.is_empty() && !keeps_origins && place != "path";
-                if role == Role::Guard || !claims.is_empty() || was_fixed {
-                    Rule::ReadWidened
-                } else {
-                    Rule::RequestChanged
-                }
-            }
-            Pair::New(_) => Rule::RequestChanged,
+            Pair::Gone(old) | Pair::Both(old, _) if role == Role::Guard || !old.claims.is_empty() => Rule::ReadWidened,
+            // Such as the size of a page.
+            Pair::Both(old, new) if is_number(old) && is_number(new) => Rule::RequestChanged,
+            Pair::Gone(old) | Pair::Both(old, _) if place != "path" && has_own_text(old) => Rule::ReadWidened,
+            _ => Rule::RequestChanged,
         };
         let [was, is] = [pair.older(), pair.newer()].map(|sent| sent.map(|sent| &sent.value));
         log.formula(rule, format_args!("{} of {owner}", code(place)), was, is);
     }
+}
+
+fn is_number(sent: &Sent) -> bool {
+    sent.value.text.parse::<u64>().is_ok()
+}
+
+/// Whether the spec's author, and not the caller, chose some of it. That may be a filter.
+fn has_own_text(Sent { value, origins, claims: _ }: &Sent) -> bool {
+    let inside = value.text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    origins.is_empty() || inside.is_none_or(|inside| inside.contains("{{"))
 }
 
 fn compare_outcomes(log: &mut Log, owner: &str, old: &[Outcome], new: &[Outcome]) {

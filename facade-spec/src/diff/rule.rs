@@ -85,7 +85,7 @@ rules! {
         SafeClaimed "safe-claimed" "Only the author's word says that the request changes nothing; it is retried and not journaled.",
         RepeatChanged "repeat-changed" "That one intent has at most one effect rests on this.",
         VerbatimAdded "verbatim-added" "The value can rewrite the legacy system's query.",
-        ReadWidened "read-widened" "What kept the request to the caller's own records, or fed a rule, is gone or other.",
+        ReadWidened "read-widened" "A value that narrowed the request, or that a rule rests on, is gone or changed.",
         ReadingChanged "reading-changed" "The same reply now gives other values, or only a part of a list.",
         UpstreamChanged "upstream-changed" "Requests go to another system, or with other credentials or trust.",
     }

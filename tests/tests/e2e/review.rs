@@ -3,8 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-use facade_tests::{Client, Project, facade, root, run};
-use serde_json::Value;
+use facade_spec::contract::Folder;
+use facade_spec::diff::Diff;
+use facade_spec::ir::{Expr, ExprKind, Op};
+use facade_spec::provenance::Provenance;
+use facade_spec::types::Type;
+use facade_tests::{Client, Project, facade, random, root, run};
+use serde_json::{Map, Value};
 
 const SPEC: &str = "facade: 1
 name: shop
@@ -141,4 +146,38 @@ fn a_lint_is_a_finding_only_if_it_is_denied() {
     project.facade(["check"]).succeeds().says("warning[missing-description]").says("tools/order.yaml:6:7");
     let report = project.facade(["check", "--deny", "warnings", "--format", "json"]).exits(1).json();
     assert!(report["tool_list"]["bytes"].as_u64() > report["tool_list"]["estimated_tokens"].as_u64());
+}
+
+/// A field that the provenance pass missed could leave without the contract or the diff saying so.
+#[test]
+fn every_field_that_a_random_tool_reads_is_traced_to_its_call() {
+    let mut traced = 0;
+    for seed in 0..150 {
+        let files = vec![("facade.yaml", random::spec(&Map::from_iter([random::tool(seed)])))];
+        let mut checked = facade_spec::check(&files, "facade.yaml".as_ref());
+        facade_spec::lint::apply(&mut checked);
+        let Some(spec) = &checked.valid().cloned() else { continue };
+        let (tool, handler) = (&spec.tools[0], spec.tools[0].handler().unwrap());
+        let reads = Provenance::of(spec, tool).reads;
+        // `from_json` also makes records of text that no call gave.
+        let unpacks = |root: &&Expr| root.any(&|expr| matches!(expr.kind, ExprKind::Op(Op::FromJson, ..)));
+        let values = handler.expressions().map(|value| spec.reachable([value], &[]));
+        for root in values.filter(|roots| !roots.iter().any(unpacks)).flatten() {
+            root.visit(&mut |expr| {
+                if let ExprKind::Field(record, name) = &expr.kind
+                    && matches!(record.ty.present(), Type::Record(id) if spec.types[*id].kind.is_legacy())
+                {
+                    let is_traced = reads.iter().any(|read| read.span == name.span);
+                    assert!(is_traced, "seed {seed}: `{name}` in {}", checked.sources.text(root.span));
+                    traced += 1;
+                }
+            });
+        }
+        assert_eq!(
+            Folder::of(&files, "facade.yaml".as_ref(), spec, &mut checked.sources).files.len(),
+            spec.tools.len() + 1
+        );
+        assert!(Diff::between(spec, spec).changes.is_empty(), "seed {seed}");
+    }
+    assert!(traced > 100, "only {traced} fields were read");
 }

@@ -70,7 +70,7 @@ tools:
           - { status: 403, is: forbidden }
           - { status: [400, 403], is: rejected }
       rows: { upstream: erp, post: /rows, safe: true, json: '{{ filter }}', returns: list<Row> }
-      ping: { upstream: crm, get: /ping }
+      ping: { upstream: crm, get: /ping, headers: { X-View: 'only=public;{{ code }}', X-Size: 5 } }
     let:
       level: member.PAY // 10
     require:
@@ -119,13 +119,14 @@ fn a_guard_cannot_be_loosened_unseen() {
         ("          - { status: 403, is: forbidden }\n", ""),
         ("      rows:", "          - { status: 403, is: forbidden }\n      rows:"),
     ];
-    let cases: [(&[_], _); 13] = [
+    let cases: [(&[_], _); 14] = [
         (&[("// 10", "* 10")], Rule::RuleChanged),
         (&[("code: G", "code: [G, U]")], Rule::RuleChanged),
         (&rules_swapped, Rule::RuleChanged),
         (&outcomes_swapped, Rule::OutcomeChanged),
         (&[("/members/{{ caller.id }}", "/members/{{ code }}")], Rule::ReadWidened),
         (&[("in: '{{ code }}'", "in: all")], Rule::ReadWidened),
+        (&[("only=public", "only=all")], Rule::ReadWidened),
         (&[("X-User: '{{ caller.id }}'", "X-User: admin")], Rule::ReadWidened),
         (&[("row.TEAM == caller.team", "row.TEAM != caller.team")], Rule::OutputRecomputed),
         (&[("        limit: 5\n", "        limit: 5\n        sort: row.PAY\n")], Rule::FieldExposed),
@@ -150,7 +151,7 @@ fn tidying_a_spec_is_compatible() {
         &[("Grade", "Mark"), ("Row", "Person")],
         &[("erp", "hr")],
         &[("/v1", "/v2"), ("/members/", "/staff/")],
-        &[("limit: 5", "limit: 50")],
+        &[("limit: 5", "limit: 50"), ("X-Size: 5", "X-Size: 50")],
         &[("^[a-z]+$", "^[a-z0-9]+$")],
         &[("me: member.NAME", "me: member.NAME\n      loud: member.NAME | upper")],
     ];

@@ -56,7 +56,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn it_has_every_command_and_flag() {
     let text = Page::at("docs/reference/commands.md").text;
     // What stands outside the commands' own sections holds for several of them.
-    let (own, common): (Vec<_>, Vec<_>) = text.split("\n##").partition(|section| section.starts_with('#'));
+    let (own, common): (Vec<_>, Vec<_>) = text[1..].split("\n##").partition(|section| section.starts_with('#'));
     let mut gaps = Vec::new();
     for command in facade_cli::Cli::command().get_subcommands() {
         let name = format!("facade {}", command.get_name());
@@ -116,7 +116,10 @@ fn no_page_shows_a_command_or_a_flag_that_does_not_exist() {
 #[test]
 fn every_example_of_an_expression_gives_its_result() {
     let text = Page::at("docs/reference/expressions.md").text;
-    let cells = text.lines().filter_map(|row| row.strip_suffix("` |")?.rsplit_once("` | `"));
+    let cells = text
+        .lines()
+        .skip_while(|line| *line != "## Operators")
+        .filter_map(|row| row.strip_suffix("` |")?.rsplit_once("` | `"));
     let examples =
         cells.filter_map(|(before, result)| Some((before.rsplit_once(" | `")?.1.replace("\\|", "|"), result)));
     let (mut output, mut wanted) = (Map::new(), Map::new());
