@@ -77,9 +77,9 @@ fn a_good_spec_has_none_and_each_flaw_has_its_own() {
     for (code, (old, new), place) in &cases {
         assert_eq!(lints(&edited(GOOD, old, new)), [(*code, place.to_string())], "{new}");
     }
-    // Lints on an API document are tested with those documents.
-    let of_specs =
-        Code::ALL.iter().filter(|code| code.severity() == Severity::Warning && !code.name().starts_with("deprecated"));
+    // Those that come from an API document are tested with the documents.
+    let is_of_documents = |code: &Code| matches!(code, Code::Deprecated | Code::Changed);
+    let of_specs = Code::ALL.iter().filter(|code| code.severity() == Severity::Warning && !is_of_documents(code));
     for code in of_specs {
         assert!(cases.iter().any(|(tested, ..)| tested == code), "{code:?} has no case");
     }
