@@ -96,9 +96,10 @@ pub fn cargo() -> Command {
 impl Runtime {
     /// Starts cargo only if this runtime has not been built yet, or its files or its compiler are gone.
     pub fn obtain(cache: &Cache, profile: Profile, needed: &[&str], progress: &Progress) -> Result<Self> {
-        if let Some(path) = env::var_os("FACADE_PREBUILT").filter(|_| profile != Profile::Release) {
-            let text = fs::read_to_string(&path).map_err(Into::into);
-            return text.and_then(|text| Self::from_messages(&text)).context("FACADE_PREBUILT names no built runtime");
+        if profile != Profile::Release
+            && let Some(text) = built_with_this_command()?
+        {
+            return Self::from_messages(&text).context("the runtime that this command was built with is gone");
         }
         // With all features, quick builds of all specs share one runtime. In a release, each costs minutes and size.
         let features: BTreeSet<_> = match profile {
@@ -199,6 +200,20 @@ impl Runtime {
         };
         Ok(Self { identity: digest([version(&library)?, version(&rustc)?]), rustc, arguments, target })
     }
+}
+
+/// In a checkout, the runtime has been compiled already, for the command itself. These are the messages of that build.
+fn built_with_this_command() -> Result<Option<String>> {
+    if let Some(path) = env::var_os("FACADE_PREBUILT") {
+        return fs::read_to_string(path).map(Some).context("cannot read the file that FACADE_PREBUILT names");
+    }
+    let own_folder = env!("CARGO_MANIFEST_DIR");
+    let is_under_cargo_run = env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| folder == own_folder);
+    if !(is_under_cargo_run && cfg!(debug_assertions)) {
+        return Ok(None);
+    }
+    let built = cargo().current_dir(own_folder).args(["build", "--message-format=json"]).output()?;
+    Ok(built.status.success().then(|| String::from_utf8_lossy(&built.stdout).into_owned()))
 }
 
 fn files() -> impl Iterator<Item = (&'static str, &'static [u8])> {

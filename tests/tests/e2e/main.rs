@@ -3,6 +3,7 @@
 mod alerts;
 mod company;
 mod compiler;
+mod cli;
 mod editor;
 mod server;
 mod probe;

@@ -112,7 +112,8 @@ fn files_as_people_save_them_give_the_same_answers() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     for encode in [|text: &str| text.as_bytes().to_vec(), utf16] {
         let project = Project::empty();
-        for (from, to) in [("facade.yaml", "facade.yml"), ("scenarios.yaml", "scenarios/Все.YML"), (".env", ".env")] {
+        for (from, to) in [("facade.yaml", "facade.yml"), ("scenarios.yaml", "scenarios/Все.YML"), (".env", ".env")]
+        {
             let saved = format!("\u{FEFF}{}", clean.read(from).replace('\n', "\r\n"));
             project.write(&format!("Мой проект/{to}"), encode(&saved));
         }

@@ -29,10 +29,15 @@ fn each_kind_of_expectation_can_fail_and_shows_wanted_beside_got() {
         (format!("env: {{ DESK_TOKEN: Принтер }}, steps: {{ {GET} }}"), "`Принтер` is in the answer"),
         (format!("steps: {{ {GET} }}, sent: {{ request: GET /tickets/7, times: 2 }}"), "wanted 2, got 1"),
         (format!("steps: {{ {GET} }}, sent: {{ request: GET /tickets/8 }}"), "was never requested"),
-        (format!("steps: {{ {GET} }}, sent: {{ request: GET /tickets/7, query: {{ a: b }} }}"), r#"wanted "b", got none"#),
+        (
+            format!("steps: {{ {GET} }}, sent: {{ request: GET /tickets/7, query: {{ a: b }} }}"),
+            r#"wanted "b", got none"#,
+        ),
         (format!("steps: {{ {GET} }}, sent: {{ request: GET /tickets/7, json: 1 }}"), "json: wanted 1, got null"),
         (
-            format!("upstream: {{ GET /tickets/7: {{ status: 302, headers: {{ Location: other/a }} }} }}, steps: {{ {GET} }}"),
+            format!(
+                "upstream: {{ GET /tickets/7: {{ status: 302, headers: {{ Location: other/a }} }} }}, steps: {{ {GET} }}"
+            ),
             "no route has a reply for `GET /api/tickets/other/a`",
         ),
         (
@@ -40,7 +45,9 @@ fn each_kind_of_expectation_can_fail_and_shows_wanted_beside_got() {
             "the last cause in the server's log",
         ),
         (
-            format!("upstream: {{ GET /tickets/7: {{ status: 404, delay: 20ms }} }}, steps: {{ {GET}, error: {{}}, within: 1ms }}"),
+            format!(
+                "upstream: {{ GET /tickets/7: {{ status: 404, delay: 20ms }} }}, steps: {{ {GET}, error: {{}}, within: 1ms }}"
+            ),
             "wanted 1ms at most",
         ),
     ];

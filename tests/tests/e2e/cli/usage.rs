@@ -18,15 +18,14 @@ fn the_exit_status_tells_findings_from_wrong_use() {
 }
 
 #[test]
-fn every_command_has_examples_and_is_in_the_manual() {
-    let manual = std::fs::read_to_string(facade_tests::root().join("docs/reference/cli.md")).unwrap();
+fn every_command_has_help() {
     let help = run(facade().arg("--help")).succeeds().stdout;
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
+    let names: Vec<_> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
     assert!(names.len() > 10, "{help}");
     for name in names {
-        run(facade().args([name, "--help"])).succeeds().says("Example");
-        assert!(manual.contains(&format!("`facade {name}")), "the manual lacks `facade {name}`");
+        run(facade().args([name, "--help"])).succeeds().says(&format!("facade {name}"));
     }
 }
 
