@@ -44,7 +44,7 @@ fn without_cargo_only_compiling_is_refused() {
 #[test]
 fn editors_get_a_schema_for_each_kind_of_file() {
     let project = Project::empty();
-    assert!(project.facade(["schema"]).succeeds().json()["properties"]["tools"].is_object());
+    assert!(project.facade(["schema"]).succeeds().stdout.contains(r#""upstreams": {"#));
     let schema = project.facade(["schema", "scenarios"]).succeeds().json();
     let manual = std::fs::read_to_string(facade_tests::root().join("docs/reference/scenarios.md")).unwrap();
     for section in ["Defaults", "Scenario", "Step", "Sent", "ReplyKeys"].map(|name| &schema["$defs"][name]) {
