@@ -5,10 +5,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rmcp::RoleServer;
+use rmcp::model::ClientRequest::InitializeRequest;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, Notify, mpsc};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::exchange::{self, Exchanges, Outbox};
 use super::message::{Capabilities, Era, Message};
@@ -31,6 +33,7 @@ struct Session {
     /// Set once rmcp has accepted an `initialize`.
     era: Arc<OnceLock<Era>>,
     to_rmcp: mpsc::Sender<ClientJsonRpcMessage>,
+    rmcp_spoke: Arc<Notify>,
 }
 
 /// Ends after the end of `input` or after `stop`, when every call has been answered.
@@ -42,22 +45,25 @@ pub(super) async fn serve(
 ) {
     let (outbox, unsent) = mpsc::channel(BACKLOG);
     let (to_rmcp, for_rmcp) = mpsc::channel(64);
-    let (era, exchanges) = (Arc::default(), Arc::<Exchanges>::default());
-    let relay = Relay { incoming: Arc::new(Mutex::new(for_rmcp)), outbox: outbox.clone() };
-    tokio::spawn(run_rmcp(facade.clone(), relay, Arc::clone(&era)));
+    let (era, exchanges, rmcp_spoke) = (Arc::default(), Arc::<Exchanges>::default(), Arc::<Notify>::default());
+    let relay = Relay { incoming: Arc::new(Mutex::new(for_rmcp)), outbox: outbox.clone(), spoke: rmcp_spoke.clone() };
+    let rmcp = tokio::spawn(run_rmcp(facade.clone(), relay, Arc::clone(&era)));
     let writer = tokio::spawn(write_lines(output, unsent));
-    let session = Session { facade: facade.clone(), outbox, exchanges: exchanges.clone(), era, to_rmcp };
+    let session = Session { facade: facade.clone(), outbox, exchanges: exchanges.clone(), era, to_rmcp, rmcp_spoke };
     let mut reader = tokio::spawn(session.read_lines(input, settings.max_request));
 
-    let grace = tokio::select! {
-        _ = &mut reader => settings.drain.min(GRACE_AT_END_OF_INPUT),
-        () = stop => settings.drain,
-    };
+    let input_ended = tokio::select! { _ = &mut reader => true, () = stop => false };
     exchanges.stop_asking();
-    facade.shut_down(grace).await;
+    let deadline =
+        Instant::now() + if input_ended { settings.drain.min(GRACE_AT_END_OF_INPUT) } else { settings.drain };
+    if input_ended {
+        // The last calls may still be on their way through rmcp, and must not be refused.
+        let _ = timeout_at(deadline, rmcp).await;
+    }
+    facade.shut_down(deadline.saturating_duration_since(Instant::now())).await;
     reader.abort();
     // The writer ends when all that could send to it have, unless the client has stopped reading.
-    let _ = tokio::time::timeout(GRACE_AT_END_OF_INPUT, writer).await;
+    let _ = timeout(GRACE_AT_END_OF_INPUT, writer).await;
 }
 
 impl Session {
@@ -90,8 +96,17 @@ impl Session {
             }
         }
         match reply::parse_or_refuse(line) {
-            Ok(message) => drop(self.to_rmcp.send(message).await),
+            Ok(message) => self.leave_to_rmcp(message).await,
             Err(refusal) => self.send(refusal).await,
+        }
+    }
+
+    async fn leave_to_rmcp(&self, message: ClientJsonRpcMessage) {
+        let opens = matches!(&message, ClientJsonRpcMessage::Request(it) if matches!(it.request, InitializeRequest(_)));
+        let answered = self.rmcp_spoke.notified();
+        // A script sends its calls without waiting. They get the lean path too, once the session is open.
+        if self.to_rmcp.send(message).await.is_ok() && opens {
+            answered.await;
         }
     }
 
@@ -175,6 +190,7 @@ async fn run_rmcp(facade: Facade, relay: Relay, era: Arc<OnceLock<Era>>) {
 struct Relay {
     incoming: Arc<Mutex<mpsc::Receiver<ClientJsonRpcMessage>>>,
     outbox: Outbox,
+    spoke: Arc<Notify>,
 }
 
 impl Relay {
@@ -188,8 +204,12 @@ impl Transport<RoleServer> for Relay {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let outbox = self.outbox.clone();
-        async move { outbox.send(serde_json::to_vec(&message)?).await.map_err(|_| io::ErrorKind::BrokenPipe.into()) }
+        let (outbox, spoke) = (self.outbox.clone(), self.spoke.clone());
+        async move {
+            let sent = outbox.send(serde_json::to_vec(&message)?).await;
+            spoke.notify_waiters();
+            sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

@@ -2,7 +2,7 @@
 
 use std::io::Write as _;
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ fn built() -> (Project, PathBuf) {
     (project, binary)
 }
 
-fn server(binary: &PathBuf) -> Command {
+fn server(binary: &Path) -> Command {
     let mut server = Command::new(binary);
     server.env_clear();
     server
@@ -55,20 +55,36 @@ fn it_says_why_it_cannot_start() {
 }
 
 #[test]
-fn a_call_that_is_piped_in_is_answered_before_the_server_ends() {
+fn calls_that_are_piped_in_are_answered_before_the_server_ends() {
     let ((_project, binary), mock) = (built(), Mock::with_routes(SLOW_AND_EMPTY).unwrap());
-    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
-    let params = json!({"name": "get_team_alerts", "arguments": {"team": "ops"}, "_meta": meta});
-    let mut command = server(&binary);
-    command.env("ALERTMANAGER_URL", mock.url()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut process = command.spawn().unwrap();
-    let call = json!({"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": params});
-    process.stdin.take().unwrap().write_all(call.to_string().as_bytes()).unwrap();
-    let ended = process.wait_with_output().unwrap();
-    let response: Value = serde_json::from_slice(&ended.stdout).unwrap();
-    assert_eq!((ended.status.code(), &response["result"]["structuredContent"]["team"]), (Some(0), &json!("ops")));
-    let id = response["result"]["_meta"]["facade/correlation_id"].as_str().unwrap();
-    assert!(String::from_utf8_lossy(&ended.stderr).contains(id), "the last audit line is lost");
+    let request =
+        |id: u8, method: &str, params| json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+    let call = |id, meta| {
+        request(id, "tools/call", json!({"name": "get_team_alerts", "arguments": {"team": "ops"}, "_meta": meta}))
+    };
+    let of_revision = |revision| json!({"io.modelcontextprotocol/protocolVersion": revision, "io.modelcontextprotocol/clientCapabilities": {}});
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "sh", "version": "1"}});
+    let scripts = [
+        vec![call(1, of_revision("2026-07-28"))],
+        vec![request(1, "initialize", hello), request(2, "tools/list", json!({})), call(3, json!({}))],
+        // This one is left to rmcp.
+        vec![call(1, of_revision("2025-11-25"))],
+    ];
+    for script in scripts {
+        let mut command = server(&binary);
+        command.env("ALERTMANAGER_URL", mock.url()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = command.spawn().unwrap();
+        let lines: Vec<_> = script.iter().map(Value::to_string).collect();
+        process.stdin.take().unwrap().write_all(lines.join("\n").as_bytes()).unwrap();
+        let ended = process.wait_with_output().unwrap();
+        let responses: Vec<Value> = serde_json::Deserializer::from_slice(&ended.stdout).into_iter().flatten().collect();
+        assert!(responses.iter().map(|it| &it["id"]).eq(script.iter().map(|it| &it["id"])), "{responses:?}");
+        let result = &responses.last().unwrap()["result"];
+        assert_eq!((ended.status.code(), &result["structuredContent"]["team"]), (Some(0), &json!("ops")), "{result}");
+        let id = result["_meta"]["facade/correlation_id"].as_str().unwrap();
+        assert!(String::from_utf8_lossy(&ended.stderr).contains(id), "the last audit line is lost");
+    }
 }
 
 #[test]
