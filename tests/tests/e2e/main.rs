@@ -12,3 +12,4 @@ mod values;
 mod writes;
 mod manual;
 mod review;
+mod upstreams;

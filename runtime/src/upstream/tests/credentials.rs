@@ -83,7 +83,8 @@ async fn a_token_is_renewed_before_it_runs_out() {
 #[tokio::test]
 async fn a_refusal_is_the_callers_to_mend_only_if_the_credential_is_theirs() {
     let token = || Act::json(json!({"access_token": "t"}));
-    let cases: [(bool, fn() -> Act, _); 7] = [
+    type Issue = fn() -> Act;
+    let cases: [(_, Issue, _); 7] = [
         (true, || Act::status(400).body(r#"{"error": "invalid_grant"}"#), Code::Unauthenticated),
         (true, || Act::status(401).body(r#"{"error": "invalid_client"}"#), Code::UpstreamError),
         (false, || Act::status(400).body(r#"{"error": "invalid_grant"}"#), Code::UpstreamError),

@@ -135,3 +135,30 @@ async fn https_goes_through_a_tunnel() {
     assert!(proxy.seen()[0].header("proxy-authorization").is_some());
     assert_eq!((mock.seen()[0].header("proxy-authorization"), mock.targets()), (None, vec!["/a".to_owned()]));
 }
+
+#[tokio::test]
+async fn a_socks_proxy_is_left_to_resolve_the_name() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::{TcpListener, TcpStream};
+
+    let (mock, proxy) = (Mock::start(|_| Act::json("ok")).await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let variables =
+        [("URL", "http://erp.invalid"), ("ALL_PROXY", &format!("socks5h://{}", proxy.local_addr().unwrap()))];
+    let relay = async {
+        let (mut stream, _) = proxy.accept().await.unwrap();
+        for (asked, answer) in [
+            (&b"\x05\x01\0"[..], &b"\x05\0"[..]),
+            (b"\x05\x01\0\x03\x0berp.invalid\0\x50", b"\x05\0\0\x01\0\0\0\0\0\0"),
+        ] {
+            let mut got = vec![0; asked.len()];
+            stream.read_exact(&mut got).await.unwrap();
+            assert_eq!(got, asked);
+            stream.write_all(answer).await.unwrap();
+        }
+        let mut origin = TcpStream::connect(mock.url.trim_start_matches("http://")).await.unwrap();
+        tokio::io::copy_bidirectional(&mut stream, &mut origin).await
+    };
+    let cx = call(&try_start(PLAIN, &variables).unwrap());
+    tokio::select! { reply = get(&cx, "/a") => assert_eq!(reply.unwrap(), "ok"), ended = relay => panic!("{ended:?}") }
+    assert_eq!((mock.seen()[0].header("host"), mock.targets()), (Some("erp.invalid"), vec!["/a".to_owned()]));
+}

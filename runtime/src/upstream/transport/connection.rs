@@ -24,6 +24,8 @@ use super::{Failure, explain};
 
 /// A declared length is believed this far before the bytes have come.
 const MOST_RESERVED: usize = 64 << 20;
+/// A connection keeps its buffer while it is idle. It also bounds the headers of a reply.
+const MOST_BUFFERED: usize = 128 << 10;
 
 pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -56,6 +58,7 @@ impl Connection {
     pub async fn open(stream: Box<dyn Stream>, deadline: Instant) -> hyper::Result<Self> {
         let (sender, protocol) = http1::Builder::new()
             .writev(false)
+            .max_buf_size(MOST_BUFFERED)
             // Old servers compare names with their case, and write sloppy headers themselves.
             .title_case_headers(true)
             .allow_spaces_after_header_name_in_responses(true)
@@ -120,9 +123,11 @@ impl Connection {
     }
 }
 
+type Protocol = http1::Connection<TokioIo<Box<dyn Stream>>, Full<Bytes>>;
+
 struct Driver {
     /// None once it has ended. Dropping it fails whatever still waits for it.
-    protocol: Option<http1::Connection<TokioIo<Box<dyn Stream>>, Full<Bytes>>>,
+    protocol: Option<Protocol>,
     /// Kept from request to request: moving a timer on takes no lock, and does not wake the reactor.
     timer: Pin<Box<Sleep>>,
     relay: Arc<Relay>,

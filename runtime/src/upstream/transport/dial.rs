@@ -8,6 +8,7 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
+use rustls::CertificateError::{Other, UnknownIssuer};
 use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tower_service::Service;
@@ -75,9 +76,12 @@ impl Dialer {
         match connector.connect(name.clone(), self.tcp().await?).await {
             Ok(stream) => Ok(Box::new(stream)),
             Err(error) => Err(match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-                Some(rustls::Error::InvalidCertificate(why)) => Failure::Untrusted(format!(
-                    "{why}. If a private CA issued it, name that CA's certificate in `tls.ca` or in SSL_CERT_FILE"
-                )),
+                Some(rustls::Error::InvalidCertificate(why @ (UnknownIssuer | Other(_)))) => {
+                    Failure::Untrusted(format!(
+                        "{why}. If it is self-signed or from a private CA, name it or that CA in `tls.ca` or SSL_CERT_FILE"
+                    ))
+                }
+                Some(rustls::Error::InvalidCertificate(why)) => Failure::Untrusted(why.to_string()),
                 _ => Failure::Unreachable(format!("the TLS handshake failed: {error}")),
             }),
         }
