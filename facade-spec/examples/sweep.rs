@@ -81,7 +81,7 @@ fn describes_fields(document: &mut Document, sources: &mut Sources, route: Route
     fn has_fields(schema: &Schema, objects: &Objects) -> bool {
         match schema.read_as() {
             Kind::List(item) | Kind::Map(item) => has_fields(item, objects),
-            Kind::Object(id) => objects[*id].properties.iter().any(|property| !property.schema.write_only),
+            Kind::Object(id) => objects[*id].properties.iter().any(|property| property.is_in_replies()),
             _ => false,
         }
     }

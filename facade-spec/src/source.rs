@@ -127,7 +127,7 @@ impl Sources {
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let file = self.add(path, &*text);
-        match text.find('\u{FFFD}').filter(|_| malformed) {
+        match malformed.then(|| text.find('\u{FFFD}')).flatten() {
             None => Ok(file),
             Some(at) => {
                 Err(Diagnostic::new(Code::UnreadableFile, Span::new(file, at..at + 3), "this is not UTF-8 text")

@@ -5,6 +5,8 @@ pub mod clients;
 pub mod http;
 pub mod ledger;
 pub mod postgres;
+#[cfg(unix)]
+mod gitea;
 mod project;
 pub mod random;
 pub mod rig;
@@ -15,6 +17,8 @@ use std::path::{Path, PathBuf};
 pub use cli::{Run, facade, run};
 pub use facade_cli::mcp::{Answer, Client, Hooks, until};
 pub use facade_cli::mock::Mock;
+#[cfg(unix)]
+pub use gitea::Gitea;
 pub use project::Project;
 pub use served::{Served, signal, terminate};
 

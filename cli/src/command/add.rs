@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use facade_spec::document::Caching;
 use facade_spec::draft::{self, Drafted, Wish};
 use facade_spec::{Checked, Disk};
@@ -20,12 +20,12 @@ The rest of the file stays as it is. It needs no compiler.";
 
 /// Draft a tool from an operation of the legacy API
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, allow_missing_positional = true)]
+#[command(after_help = EXAMPLES, override_usage = "facade add [OPTIONS] [SPEC] OPERATION")]
 pub struct Args {
-    #[command(flatten)]
-    spec: load::SpecPath,
-    /// A method and a path, or an operation's id. For a part of one, the nearest are listed
-    operation: String,
+    /// The spec, unless it is in this folder; then a method and a path, or an operation's id. For a part of one, the
+    /// nearest are listed
+    #[arg(value_name = "OPERATION", num_args = 1..=2, required = true)]
+    targets: Vec<String>,
     /// A saved reply, from which the types are taken. Several show which fields may be missing
     #[arg(long, value_name = "FILE")]
     sample: Vec<PathBuf>,
@@ -44,15 +44,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
+    let (spec, operation) = match &args.targets[..] {
+        [operation] => (".", operation),
+        [spec, operation] => (spec.as_str(), operation),
+        _ => bail!("give a spec and one operation, in quotes if it has a space"),
+    };
     let wish = Wish {
-        operation: &args.operation,
+        operation,
         upstream: args.upstream.as_deref(),
         name: args.name.as_deref(),
         samples: &args.sample,
         wsdl: args.wsdl.as_deref(),
         only_reads: args.read,
     };
-    let drafted = match draft::add(&Caching::new(Disk), &load::locate(&Disk, &args.spec.path)?, wish) {
+    let drafted = match draft::add(&Caching::new(Disk), &load::locate(&Disk, spec.as_ref())?, wish) {
         Ok(drafted) => drafted,
         Err(checked) => return refuse(&checked, out),
     };

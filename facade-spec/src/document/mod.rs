@@ -111,11 +111,15 @@ impl Document {
         }
         stays_inside(&self.root)
     }
+}
 
-    /// The ways to sign in, by their names.
-    pub fn security_schemes(&self) -> &[(crate::Text, Node)] {
-        let declared = self.root.get("components").and_then(|components| components.get("securitySchemes"));
-        entries(declared.or(self.root.get("securityDefinitions")))
+impl Reader<'_> {
+    /// The ways to sign in, but for those behind a broken reference.
+    pub fn security_schemes(&mut self) -> Vec<Node> {
+        let root = self.document.root.clone();
+        let declared = root.get("components").and_then(|components| components.get("securitySchemes"));
+        let all = declared.or(root.get("securityDefinitions")).and_then(|all| self.follow(all).ok());
+        entries(all.as_ref()).iter().filter_map(|(_, scheme)| self.follow(scheme).ok()).collect()
     }
 }
 

@@ -26,7 +26,7 @@ impl ReplyTypes {
             _ => self.value(types, schema, xml),
         };
         while let Some((object, record)) = self.unfilled.pop() {
-            let sent_back = objects[object].properties.iter().filter(|property| !property.schema.write_only);
+            let sent_back = objects[object].properties.iter().filter(|property| property.is_in_replies());
             let mut fields: Vec<_> = sent_back.map(|property| self.field(types, property, xml)).collect();
             let mut names = std::collections::HashSet::new();
             fields.retain(|field| names.insert(field.name.text.clone()));
@@ -56,7 +56,8 @@ impl ReplyTypes {
         };
         let innermost = if let Kind::List(item) = &schema.kind { item } else { schema };
         self.formats.extend(innermost.format.clone().map(|format| (name.span, format)));
-        if property.may_be_none() {
+        // In XML, an element that may repeat and is not there is an empty list.
+        if property.may_be_none() && !(xml && matches!(declared.ty, Type::List(_))) {
             declared.ty = declared.ty.optional();
         }
         Field { name: Text::new(key, name.span), declared }
@@ -65,8 +66,7 @@ impl ReplyTypes {
     /// The XML element around the items of a list.
     fn wrapper(&mut self, types: &mut Types, list: &Schema, name: &Text) -> Declared {
         let own_name = if let Kind::List(item) = list.read_as() { item.xml.name.as_ref() } else { None };
-        let mut declared = self.value(types, list, true);
-        declared.ty = declared.ty.optional();
+        let declared = self.value(types, list, true);
         let fields = vec![Field { name: own_name.unwrap_or(name).clone(), declared }];
         Type::Record(types.add_record(Record { name: format!("{name}List"), kind: RecordKind::Reply, fields })).into()
     }

@@ -39,8 +39,8 @@ impl std::fmt::Display for Route {
 }
 
 impl Reader<'_> {
-    fn paths(&self) -> Vec<(Text, Node)> {
-        entries(self.document.root.get("paths")).iter().filter(|(path, _)| !path.starts_with("x-")).cloned().collect()
+    fn paths(&self, test: impl Fn(&str) -> bool) -> Vec<(Text, Node)> {
+        entries(self.document.root.get("paths")).iter().filter(|(path, _)| test(path)).cloned().collect()
     }
 
     fn routes_of(&mut self, path: &Text, item: &Node) -> Result<Vec<Route>> {
@@ -57,13 +57,12 @@ impl Reader<'_> {
 
     /// Every operation, but for those of a path whose reference is broken.
     pub fn routes(&mut self) -> Vec<Route> {
-        self.paths().iter().filter_map(|(path, item)| self.routes_of(path, item).ok()).flatten().collect()
+        self.paths(|path| !path.starts_with("x-")).iter().filter_map(|(path, item)| self.routes_of(path, item).ok()).flatten().collect()
     }
 
     /// The operation for a decoded path with a [`HOLE`] for each value. `/users/me` goes before `/users/{id}`.
     pub fn route(&mut self, method: &str, path: &str) -> Result<Option<Route>> {
-        let mut fitting = self.paths();
-        fitting.retain(|(template, _)| arguments(template, path).is_some());
+        let mut fitting = self.paths(|template| arguments(template, path).is_some());
         fitting.sort_by_cached_key(|(template, _)| {
             let fixed = |segment| template_parts(segment).map(|(fixed, _)| fixed.len()).sum::<usize>();
             std::cmp::Reverse(template.split('/').map(fixed).collect::<Vec<_>>())

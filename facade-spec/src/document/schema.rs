@@ -126,6 +126,11 @@ impl Property {
         self.required && !self.schema.read_only
     }
 
+    /// A name that only `required` has is often one that a rename left behind.
+    pub fn is_in_replies(&self) -> bool {
+        !self.schema.write_only && self.schema.span != Span::default()
+    }
+
     pub fn may_be_none(&self) -> bool {
         !self.required || self.schema.nullable
     }

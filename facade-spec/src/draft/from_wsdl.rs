@@ -5,18 +5,21 @@ use super::elements::Elements;
 use super::names::literal;
 use super::tool::Draft;
 use crate::document::{Objects, SoapOperation};
-use crate::ir::{Effect, Method};
+use crate::ir::{Effect, Expr, ExprKind, Method, Part};
 
 impl Draft {
-    pub fn soap_request(&mut self, operation: &SoapOperation, objects: &Objects) {
+    pub fn soap_request(&mut self, operation: &SoapOperation, objects: &Objects, url: &Expr) {
         let after_scheme =
             operation.address.as_deref().and_then(|address| address.split_once("://")).map(|(_, rest)| rest);
         let path = after_scheme.and_then(|rest| rest.find('/').map(|at| &rest[at..])).unwrap_or("/");
+        let path = path.split(['?', '#']).next().unwrap_or(path);
+        let last_part = if let ExprKind::Template(parts) = &url.kind { parts.last() } else { None };
+        let is_in_url = path != "/" && matches!(last_part, Some(Part::Text(text)) if text.ends_with(path));
         if self.effect != Effect::Read {
             self.call
                 .comment("A WSDL does not say what only reads. If this does: `safe: true` here, and `effect: read`.");
         }
-        self.request_line(Method::Post, &literal(path.split(['?', '#']).next().unwrap_or(path)));
+        self.request_line(Method::Post, &literal(if is_in_url { "" } else { path }));
         let action = literal(&operation.action.replace(|c: char| c == '"' || c.is_control(), ""));
         let (header, envelope) = if operation.is_soap_1_2 {
             let content_type = format!("application/soap+xml; charset=utf-8; action=\"{action}\"");

@@ -60,7 +60,9 @@ impl Inference<'_> {
             if wraps_a_list && matches!(ty, Type::Record(_)) {
                 ty = ty.list();
             }
-            Field { name: key.clone(), declared: if found.len() < values.len() { ty.optional() } else { ty }.into() }
+            let is_empty_if_missing = self.format == Format::Xml && matches!(ty, Type::List(_));
+            let may_be_missing = found.len() < values.len() && !is_empty_if_missing;
+            Field { name: key.clone(), declared: if may_be_missing { ty.optional() } else { ty }.into() }
         };
         let fields = members.into_values().map(field).collect();
         Type::Record(self.types.add_record(Record { name: name.to_owned(), kind: RecordKind::Reply, fields }))

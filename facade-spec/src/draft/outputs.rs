@@ -167,7 +167,11 @@ impl Picker<'_> {
                 others.extend((!listed).then(|| field.name.to_string()));
                 continue;
             };
-            let own = snake(&field.name);
+            let mut own = snake(&field.name);
+            // XML names a list after its item.
+            if matches!(field.declared.ty.present(), Type::List(item) if snake(&self.reply.types.show(item)) == own) {
+                own.push_str(if own.ends_with('s') { "" } else { "s" });
+            }
             let name = names.take(&[&own, &format!("{own}_value")]);
             let description =
                 field.declared.description.as_deref().map(|text| brief(text, 160)).filter(|text| !text.is_empty());
@@ -274,6 +278,7 @@ fn singular(name: &str) -> String {
         Some(one) if one.len() > 1 && one.starts_with(char::is_alphabetic) && !one.ends_with(['s', 'u']) => {
             one.to_owned()
         }
+        _ if last.starts_with(char::is_alphabetic) && last.len() > 2 => last.to_owned(),
         _ => "item".into(),
     }
 }

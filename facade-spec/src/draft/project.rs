@@ -85,7 +85,8 @@ pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>>
         Ok(document) => document,
         Err(fault) => return Err(Checked { sources, diagnostics: vec![fault], ..Checked::default() }.into()),
     };
-    let heading = heading(start, document.as_ref());
+    let schemes = document.as_mut().map(|document| document.reader(files, &mut sources).security_schemes());
+    let heading = heading(start, document.as_ref(), &schemes.unwrap_or_default());
     let with_scenarios = |mut drafted: Drafted, scenarios: String| {
         drafted.files.push((beside(start.spec, "scenarios.yaml"), scenarios.into_bytes()));
         drafted
@@ -126,7 +127,7 @@ pub fn project(files: &dyn Files, start: Start) -> Result<Drafted, Box<Checked>>
     candidates.into_iter().next().map_or_else(|| as_it_is(heading, ""), Ok)
 }
 
-fn heading(start: Start, document: Option<&Document>) -> String {
+fn heading(start: Start, document: Option<&Document>, schemes: &[Node]) -> String {
     let name = snake(start.name);
     let title = document.and_then(|document| text(document.root.get("info")?, "title"));
     let description =
@@ -142,8 +143,7 @@ fn heading(start: Start, document: Option<&Document>) -> String {
     }
     upstream.set("url", variable("URL"));
     start.document.into_iter().for_each(|path| upstream.set("openapi", path));
-    let schemes = document.iter().flat_map(|document| document.security_schemes());
-    if let Some((_, auth)) = schemes.filter_map(|(_, scheme)| auth(scheme, &variable)).min_by_key(|(rank, _)| *rank) {
+    if let Some((_, auth)) = schemes.iter().filter_map(|scheme| auth(scheme, &variable)).min_by_key(|(rank, _)| *rank) {
         upstream.nest("auth", auth);
     }
     let upstreams = Block::of("upstreams", Value::Block(Block::of("api", Value::Block(upstream))));

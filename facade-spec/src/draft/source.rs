@@ -127,7 +127,7 @@ impl Drafter<'_> {
         let mut typed = self.sampled()?;
         let mut draft =
             Draft::new(&self.setting, &operation.name, Method::Post, [operation.description.as_deref(), None]);
-        draft.soap_request(&operation, &wsdl.objects);
+        draft.soap_request(&operation, &wsdl.objects, &self.upstream.url);
         if let Some(schema) = operation.reply.as_ref().filter(|_| typed.ty.is_none()) {
             if self.upstream.dialect.timezone.is_none() {
                 // XML Schema lets a time go without an offset, which cannot be read without a zone.

@@ -215,17 +215,18 @@ impl Comparer<'_> {
 
     fn missing(&self, read: &Read, parent: &Evidence) -> Option<Diagnostic> {
         let (members, record) = (self.members(parent)?, &self.spec.types[read.record]);
+        let may_be_empty = self.format == Format::Xml && matches!(read.field.declared.ty, Type::List(_));
         let mut gone = Member::of_field(&self.spec.types, read.field);
         if matches!(parent, Evidence::Values(_)) {
             gone.kind.clear();
         }
         let replacement = replacement(&gone, &members, |other| record.field(&other.name).is_none());
-        let is_needed = !gone.may_be_none || self.format == Format::Csv;
+        let is_needed = !(gone.may_be_none || may_be_empty) || self.format == Format::Csv;
         let message = format!("{} has no `{}`", self.source, gone.name);
         let cause = match parent {
             // One reply may lack an optional field by chance.
             Evidence::Values(_) if !is_needed => {
-                changed(read.span, message).hint("if it is gone, the tool reads it as none from now on")
+                changed(read.span, message).hint("if it is gone, the tool finds nothing there from now on")
             }
             _ => broken(read.span, message),
         };

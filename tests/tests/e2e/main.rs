@@ -4,6 +4,7 @@ mod alerts;
 mod company;
 mod compiler;
 mod cli;
+mod documents;
 mod editor;
 mod server;
 mod probe;

@@ -1,0 +1,132 @@
+use facade_spec::impact::{State, Upgrade, assess};
+
+use super::drafts::{from_samples, from_wsdl};
+use super::{BOOKS, Files, HEADING, SHOP, assert_says, project, replaced, tool};
+
+/// The tools that are not untouched, and all causes.
+#[track_caller]
+fn touched(
+    mut files: Files,
+    new: String,
+    upgrade: fn(facade_spec::impact::Named) -> Upgrade,
+) -> (Vec<(String, State)>, String) {
+    files.push(("new".into(), new));
+    let Ok(impact) = assess(&files, "facade.yaml".as_ref(), &upgrade((None, "new".into()))) else {
+        panic!("there is no answer: {}", super::check(&files).render(false))
+    };
+    let said = impact
+        .tools
+        .iter()
+        .flat_map(|tool| &tool.causes)
+        .map(|cause| cause.render(&impact.sources, false) + "\n")
+        .collect();
+    let states = impact.tools.iter().map(|tool| (tool.name.clone(), tool.state()));
+    (states.filter(|(_, state)| *state != State::Untouched).collect(), said)
+}
+
+#[test]
+fn a_new_document_names_the_tools_that_it_touches() {
+    let tools = [
+        tool("name", "", "get: /parts/7", "name: it.name"),
+        tool("state", "", "get: /parts/7", "state: it.state | to(State)"),
+        tool("worn", "", "get: /parts/7", "worn: it.state == 'worn'"),
+        tool("own", "", "get: /parts/7, returns: { fields: { note: 'string?' } }", "note: it.note"),
+        tool("search", "", "get: /parts, query: { tag: a }", "count: it | length"),
+        tool("save", "", "put: /bins/A, json: { code: B }", "ok: true"),
+    ];
+    let types = "types:\n  State: { enum: { new: {}, worn: {}, other: { otherwise: true } } }\n";
+    let files = project(SHOP, &format!("{types}tools:\n{}", tools.concat()));
+    let (broken, changed) = (State::Broken, State::Changed);
+    for (old, new, wanted, said) in [
+        ("checkedAt:", "inspectedAt:", &[][..], ""),
+        (
+            "name: { type: string, d",
+            "title: { type: string, d",
+            &[("name", broken)],
+            "the likely replacement is `title`",
+        ),
+        ("name: { type: string, d", "name: { type: integer, d", &[("name", changed)], "was string, and is now integer"),
+        ("name: { type: string, d", "name: { deprecated: true, type: string, d", &[("name", changed)], "is deprecated"),
+        ("[id, name, state", "[id, state", &[("name", changed)], "the output `name` may now be null"),
+        ("[new, worn]", "[new, worn, lost]", &[("state", changed)], "may now be `lost`, which would be `other`"),
+        ("[new, worn]", "[new]", &[("worn", changed)], "is never `worn` any more"),
+        ("note:", "notes:", &[("own", broken)], "the likely replacement is `notes`"),
+        ("name: tag,", "name: tags,", &[("search", broken)], "the likely replacement is `tags`"),
+        ("/parts:", "/v2/items:", &[("search", broken)], "has moved to `GET /v2/items`"),
+        ("required: [code, id]", "required: [code, size]", &[("save", broken)], "needs `size`"),
+    ] {
+        let (tools, causes) = touched(files.clone(), replaced(SHOP, old, new), |new| Upgrade {
+            documents: vec![new],
+            ..Upgrade::default()
+        });
+        assert_eq!(
+            tools.iter().map(|(name, state)| (name.as_str(), *state)).collect::<Vec<_>>(),
+            wanted,
+            "{new}:\n{causes}"
+        );
+        assert_says(&causes, &[said]);
+        assert_eq!(causes.contains("facade.yaml:"), !wanted.is_empty());
+    }
+}
+
+#[test]
+fn a_call_that_tools_share_breaks_each_of_them() {
+    let first = tool("one", "", "get: /parts/7", "name: it.name").replace("it: {", "it: &shared {");
+    let second = tool("two", "", "get", "name: it.name").replace("{ get }", "*shared");
+    let files = project(SHOP, &format!("tools:\n{first}{second}"));
+    let (tools, _) = touched(files, replaced(SHOP, "/parts/{id}:", "/items/{id}:"), |new| Upgrade {
+        documents: vec![new],
+        ..Upgrade::default()
+    });
+    assert_eq!(tools, [("one".into(), State::Broken), ("two".into(), State::Broken)]);
+}
+
+#[test]
+fn a_new_sample_is_compared_with_the_fields_that_are_read() {
+    let json = r#"{"OrderNo": "O-7", "Secret": "s", "Lines": [{"Qty": 1, "Note": "n"}, {"Qty": 2}]}"#;
+    let xml = "<Order><OrderNo>O-7</OrderNo><Line><Qty>1</Qty></Line><Line><Qty>2</Qty></Line></Order>";
+    let csv = "Payer;Qty\nA;1\n";
+    for (sample, old, new, state, said) in [
+        (json, "Secret", "Other", None, ""),
+        (json, "\"Qty\": 1", "\"Qty\": \"1\"", None, ""),
+        (json, "OrderNo", "OrderNumber", Some(State::Broken), "the likely replacement is `OrderNumber`"),
+        (json, "\"Qty\": 1", "\"Qty\": \"one\"", Some(State::Broken), "is read as integer"),
+        (json, "\"O-7\"", "null", Some(State::Broken), "may be missing or null"),
+        (json, "Note", "Notes", Some(State::Changed), "the sample has no `Note`"),
+        (xml, "<Line><Qty>2</Qty></Line>", "", None, ""),
+        (xml, "Qty>", "Quantity>", Some(State::Broken), "has no `Qty`"),
+        (csv, "Payer", "PAYER", None, ""),
+        (csv, "Qty", "Count", Some(State::Broken), "has no `Qty`"),
+        (csv, ";", ",", Some(State::Broken), "delimiter"),
+        (csv, csv, "[]", Some(State::Broken), "the sample is json"),
+    ] {
+        let files = vec![("facade.yaml".into(), from_samples(HEADING, &[sample]).unwrap())];
+        let (tools, causes) =
+            touched(files, replaced(sample, old, new), |new| Upgrade { samples: vec![new], ..Upgrade::default() });
+        assert_eq!(tools.first().map(|(_, state)| *state), state, "{new}:\n{causes}");
+        assert_says(&causes, &[said]);
+    }
+}
+
+#[test]
+fn a_new_wsdl_is_compared_with_the_envelope_and_the_reply() {
+    let files = vec![("facade.yaml".into(), from_wsdl(HEADING, BOOKS).unwrap())];
+    let needed = r#"<xs:element name="Office" type="xs:string"/><xs:element name="Year""#;
+    for (old, new, state, said) in [
+        ("One invoice", "An invoice", None, ""),
+        ("\"Title\"", "\"Subtitle\"", Some(State::Broken), "the likely replacement is `Subtitle`"),
+        ("\"Pages\" type=\"xs:int\"", "\"Pages\" type=\"xs:string\"", Some(State::Broken), "is read as integer"),
+        ("\"Pages\" type", "\"Pages\" minOccurs=\"0\" type", Some(State::Changed), "may be missing"),
+        ("\"Year\"", "\"FiscalYear\"", Some(State::Broken), "the likely replacement is `FiscalYear`"),
+        ("\"Year\" type=\"xs:int\"", "\"Year\" type=\"xs:date\"", Some(State::Broken), "`Year` takes date"),
+        ("<xs:element name=\"Year\"", needed, Some(State::Broken), "needs `Office`"),
+        ("\"urn:books\"", "\"urn:books:2\"", Some(State::Broken), "namespace"),
+        ("urn:books/GetInvoice", "urn:books/Get", Some(State::Broken), "the action"),
+        ("GetInvoice\"", "ReadInvoice\"", Some(State::Broken), "no operation of the WSDL takes `GetInvoice`"),
+    ] {
+        let (tools, causes) =
+            touched(files.clone(), replaced(BOOKS, old, new), |new| Upgrade { wsdls: vec![new], ..Upgrade::default() });
+        assert_eq!(tools.first().map(|(_, state)| *state), state, "{new}:\n{causes}");
+        assert_says(&causes, &[said]);
+    }
+}
