@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs Spyne, the SOAP library behind the service of examples/invoices. It does not start on Python 3.12 or later.
+# Installs Spyne, the SOAP library behind the service of examples/books. It does not start on Python 3.12 or later.
 set -euo pipefail
 
 prefix=${FACADE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/facade-tools}/spyne

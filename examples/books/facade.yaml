@@ -1,5 +1,5 @@
 facade: 1
-name: invoices
+name: books
 version: 1.0.0
 description: Invoices in an accounting system that speaks SOAP.
 

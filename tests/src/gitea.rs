@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{run, tools, until};
+use crate::{http, run, tools, until};
 
 /// Gitea refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -81,34 +81,26 @@ impl Gitea {
 
     /// The server's own API document.
     pub fn document(&self) -> String {
-        run(curl().arg(format!("{}/swagger.v1.json", self.url))).succeeds().stdout
+        http::get(&format!("{}/swagger.v1.json", self.url)).into_body()
     }
 
     /// `path` is below `/api/v1`. `?sudo=NAME` acts as another user.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {
-        self.send("GET", path, [Value::Null]).remove(0)
+        self.send("GET", path, "")
     }
 
     #[track_caller]
     pub fn post(&self, path: &str, body: Value) -> Value {
-        self.send("POST", path, [body]).remove(0)
+        self.send("POST", path, &body.to_string())
     }
 
-    /// One request for each body, in order. Each must succeed.
     #[track_caller]
-    pub fn send(&self, method: &str, path: &str, bodies: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        let request = |body: Value| {
-            let data = if body.is_null() { String::new() } else { format!("json = {}\n", json!(body.to_string())) };
-            let (url, token) = (&self.url, &self.token);
-            format!(
-                "url = {url}/api/v1{path}\nrequest = {method}\noauth2-bearer = {token}\nnoproxy = *\nfail-with-body\n{data}"
-            )
-        };
-        let requests = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&requests, bodies.into_iter().map(request).collect::<Vec<_>>().join("next\n")).unwrap();
-        let replies = run(curl().arg("--fail-early").arg("--config").arg(requests.path())).succeeds().stdout;
-        serde_json::Deserializer::from_str(&replies).into_iter().map(Result::unwrap).collect()
+    fn send(&self, method: &str, path: &str, body: &str) -> Value {
+        let headers = [("content-type", "application/json"), ("authorization", &format!("token {}", self.token))];
+        let reply = http::send(method, &format!("{}/api/v1{path}", self.url), &headers, body);
+        assert!(reply.status().is_success(), "{method} {path}: {reply:?}");
+        serde_json::from_str(reply.body()).unwrap()
     }
 }
 
@@ -126,11 +118,5 @@ fn gitea(home: &Path, is_root: bool, arguments: &str) -> Command {
     if is_root {
         command.uid(NOBODY).gid(NOBODY);
     }
-    command
-}
-
-fn curl() -> Command {
-    let mut command = Command::new("curl");
-    command.args(["--silent", "--show-error", "--fail-with-body", "--noproxy", "*"]);
     command
 }

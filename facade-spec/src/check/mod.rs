@@ -95,6 +95,7 @@ pub(crate) fn check<'a>(
     checker.caller(root);
     checker.functions();
     checker.upstreams();
+    checker.documents.uses.iter_mut().for_each(|uses| uses.outside_tools = checker.diagnostics.clone());
     for (name, tool) in declared.tools.values() {
         if let Some(tool) = tool {
             let before = checker.diagnostics.len();

@@ -57,7 +57,11 @@ impl Reader<'_> {
 
     /// Every operation, but for those of a path whose reference is broken.
     pub fn routes(&mut self) -> Vec<Route> {
-        self.paths(|path| !path.starts_with("x-")).iter().filter_map(|(path, item)| self.routes_of(path, item).ok()).flatten().collect()
+        self.paths(|path| !path.starts_with("x-"))
+            .iter()
+            .filter_map(|(path, item)| self.routes_of(path, item).ok())
+            .flatten()
+            .collect()
     }
 
     /// The operation for a decoded path with a [`HOLE`] for each value. `/users/me` goes before `/users/{id}`.

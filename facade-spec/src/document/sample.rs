@@ -45,6 +45,9 @@ impl Sample {
                 }
                 (Format::Xml, None, element(&root))
             }
+            Some(first) if first == '`' || path.extension().is_some_and(|kind| kind == "json" || kind == "xml") => {
+                return Err(refuse(0, "the sample has other text before its data".into()));
+            }
             Some(_) => {
                 let (delimiter, rows) = table(text, file).map_err(|why| refuse(0, why))?;
                 (Format::Csv, Some(delimiter), rows)

@@ -13,6 +13,8 @@ use crate::types::{Declared, Field, LegacyCode, RecordId, Type, Types};
 pub struct Uses {
     /// By the tool's name.
     pub tools: IndexMap<String, ToolUses>,
+    /// What the check of the upstreams found.
+    pub outside_tools: Vec<Diagnostic>,
     /// Of what is being checked now.
     current: IndexMap<Span, Use>,
     /// By the place of a call's path.

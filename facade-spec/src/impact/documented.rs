@@ -26,6 +26,12 @@ pub fn causes<'a>(
         before.diagnostics.iter().any(|known| (known.code, known.span) == (found.code, found.span))
     };
     let mut causes: Vec<_> = after.diagnostics.iter().filter(|found| !is_known(found)).cloned().collect();
+    // What breaks outside any tool, such as a login, breaks each tool that calls that upstream.
+    let upstreams = &old.checked.spec.upstreams;
+    let mut calls = provenance.calls.iter().filter_map(|id| old.checked.spec.call(*id));
+    if calls.any(|call| new.documents.replaced.contains_key(upstreams[call.exchange.request.upstream].name.as_str())) {
+        causes.extend(new.uses.outside_tools.iter().filter(|found| found.is_error()).cloned());
+    }
     for cause in &mut causes {
         let Some(span) = cause.span else { continue };
         let hint = match (before.members.get(&span), after.members.get(&span), old.uses.operations.get(&span)) {

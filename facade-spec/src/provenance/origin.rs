@@ -121,7 +121,8 @@ impl Origin {
 
 /// `parent.name`, or `parent['name']` for a name that is not a word; the word alone if there is no parent.
 pub fn member(parent: &str, name: &str) -> String {
-    let is_word = name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    let is_word = name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
     match (is_word, parent.is_empty()) {
         (true, true) => name.to_owned(),
         (true, false) => [parent, ".", name].concat(),

@@ -110,6 +110,7 @@ fn a_bad_sample_is_an_error_with_its_place() {
     for (sample, said) in [
         ("", "is empty"),
         (r#"{"a": [1,"#, "is not JSON"),
+        ("```json\n{}\n```", "other text before"),
         ("<a><b>", "cut short"),
         ("<html><body>Sign in</body></html>", "a web page"),
         (entities, "are not expanded"),

@@ -82,6 +82,16 @@ fn a_call_that_tools_share_breaks_each_of_them() {
 }
 
 #[test]
+fn a_broken_login_breaks_the_tools_of_its_upstream() {
+    let session =
+        "    auth: { session: { login: { get: /parts/7 }, send: { headers: { X-Key: '{{ login.name }}' } } } }\n";
+    let files = project(SHOP, &format!("{session}tools:\n{}", tool("van", "", "get: /vans/A", "load: it.load")));
+    let new = replaced(SHOP, "name: { type: string, d", "title: { type: string, d");
+    let (tools, _) = touched(files, new, |new| Upgrade { documents: vec![new], ..Upgrade::default() });
+    assert_eq!(tools, [("van".into(), State::Broken)]);
+}
+
+#[test]
 fn a_new_sample_is_compared_with_the_fields_that_are_read() {
     let json = r#"{"OrderNo": "O-7", "Secret": "s", "Lines": [{"Qty": 1, "Note": "n"}, {"Qty": 2}]}"#;
     let xml = "<Order><OrderNo>O-7</OrderNo><Line><Qty>1</Qty></Line><Line><Qty>2</Qty></Line></Order>";

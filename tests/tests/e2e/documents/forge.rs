@@ -24,7 +24,9 @@ fn the_tools_answer_from_a_live_gitea() {
     let (gitea, project) = (Gitea::start(), Project::copy("examples/forge"));
     let file = gitea.post(&format!("{SHOP}/contents/basket.txt"), json!({ "content": "YQ==", "new_branch": "basket" }));
     gitea.post(&format!("{SHOP}/pulls"), json!({ "title": "Add a basket", "head": "basket", "base": "main" }));
-    gitea.send("POST", &format!("{SHOP}/issues"), (0..ISSUES).map(|number| json!({ "title": format!("Issue {number}") })));
+    for number in 0..ISSUES {
+        gitea.post(&format!("{SHOP}/issues"), json!({ "title": format!("Issue {number}") }));
+    }
 
     project.write("served.json", gitea.document());
     project.facade(["impact", "--openapi", "gitea=served.json", "--deny", "changed"]).succeeds().says("6 untouched");
@@ -38,7 +40,10 @@ fn the_tools_answer_from_a_live_gitea() {
     let raw = gitea.get(&format!("{SHOP}/issues/2"));
     assert!(raw["assignees"].is_null() && raw.get("milestone") == Some(&Value::Null));
     let issue = call("get_issue", json!({ "number": 2 })).result().clone();
-    assert_eq!([&issue["title"], &issue["milestone"], &issue["assigned_to"]["total"]], [&json!("Issue 0"), &Value::Null, &json!(0)]);
+    assert_eq!(
+        [&issue["title"], &issue["milestone"], &issue["assigned_to"]["total"]],
+        [&json!("Issue 0"), &Value::Null, &json!(0)]
+    );
     assert_eq!(call("get_issue", json!({ "number": 999 })).error()["code"], "not_found");
 
     // Gitea's pages hold 50, so most of these end in the middle of one.
@@ -59,8 +64,11 @@ fn the_tools_answer_from_a_live_gitea() {
         let answer = || call("check_pull_request", json!({ "number": 1 })).result().clone();
         assert!(until(Duration::from_secs(30), || answer()["state"] == state), "{state}: {}", answer());
     };
-    let review = |event| gitea.post(&format!("{SHOP}/pulls/1/reviews?sudo=reviewer"), json!({ "event": event, "body": "." }));
-    let status = |state| gitea.post(&format!("{SHOP}/statuses/{}", file["commit"]["sha"].as_str().unwrap()), json!({ "state": state }));
+    let review =
+        |event| gitea.post(&format!("{SHOP}/pulls/1/reviews?sudo=reviewer"), json!({ "event": event, "body": "." }));
+    let status = |state| {
+        gitea.post(&format!("{SHOP}/statuses/{}", file["commit"]["sha"].as_str().unwrap()), json!({ "state": state }))
+    };
     let reviewer = json!({ "username": "reviewer", "email": "r@example.com", "password": "test-pass-1", "must_change_password": false });
     gitea.post("/admin/users", reviewer);
     becomes("needs_approval");

@@ -1,8 +1,8 @@
 //! Specs that are typed by an API document, or drafted from a WSDL, at work.
 
+mod books;
 #[cfg(unix)]
 mod forge;
-mod invoices;
 
 use facade_tests::{Project, root};
 

@@ -1,9 +1,9 @@
-//! `examples/invoices` over a live Spyne service.
+//! `examples/books` over a live Spyne service.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use facade_tests::{Client, Project, run, tools};
+use facade_tests::{Client, Project, http, tools};
 use serde_json::json;
 
 struct Service(Child);
@@ -17,13 +17,12 @@ impl Drop for Service {
 
 #[test]
 fn the_example_is_the_draft_from_the_services_own_wsdl_and_works_against_it() {
-    let project = Project::copy("examples/invoices");
+    let project = Project::copy("examples/books");
     let mut python = Command::new(tools().join("spyne/bin/python"));
     python.arg(project.path().join("service/books.py")).arg("0").stdout(Stdio::piped()).stderr(Stdio::null());
     let mut service = Service(python.spawn().expect("run .ci/setup/spyne.sh"));
     let url = BufReader::new(service.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let wsdl = run(Command::new("curl").args(["--silent", "--fail", "--noproxy", "*", &format!("{url}/?wsdl")])).succeeds();
-    project.write("books.wsdl", wsdl.stdout);
+    project.write("books.wsdl", http::get(&format!("{url}/?wsdl")).into_body());
 
     let committed = project.read("facade.yaml");
     project.write("facade.yaml", committed.split_once("\ntypes:").unwrap().0);
@@ -45,9 +44,14 @@ fn the_example_is_the_draft_from_the_services_own_wsdl_and_works_against_it() {
         json!({ "number": "INV-1", "customer": customer, "state": "open", "due_date": "2027-02-01", "total": "59.70", "lines": lines })
     );
     let missing = call("get_invoice", json!({ "number": "<9>" }));
-    assert_eq!([&missing.error()["code"], &missing.error()["details"]["reason"]], ["rejected", "There is no invoice <9>."]);
+    assert_eq!(
+        [&missing.error()["code"], &missing.error()["details"]["reason"]],
+        ["rejected", "There is no invoice <9>."]
+    );
 
-    let count = |state| call("find_invoices", json!({ "customer": customer, "state": state })).result()["invoices"]["total"].clone();
+    let count = |state| {
+        call("find_invoices", json!({ "customer": customer, "state": state })).result()["invoices"]["total"].clone()
+    };
     assert_eq!([count(None), count(Some("open"))], [2, 1]);
     let pay = |amount| call("record_payment", json!({ "number": "INV-1", "amount": amount, "idempotency_key": "k" }));
     assert_eq!(pay("1.00").error()["effect"], "none");
