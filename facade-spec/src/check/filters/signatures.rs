@@ -44,7 +44,7 @@ pub const FILTERS: &[Signature] = signatures![
     "abs" () "The number without its sign.",
     "round" ("precision?") "The number rounded to so many decimals, half away from zero.",
     "date" ("format?") "The date that a text or an integer spells; by default ISO 8601.",
-    "datetime" ("format?", "zone?") "The time that a text or an integer spells; `zone` is for one without an offset.",
+    "datetime" ("format?", "zone?") "The time that a text or an integer spells; `zone` is for one without an offset, and for a reply's is by default the dialect's `timezone`.",
     "format_date" ("format", "zone?") "A date or a datetime as text; by default in UTC.",
     "days_until" ("other") "The whole days from this date or datetime to the other.",
     "plus" ("days?", "hours?", "minutes?") "A later date or datetime; with negative numbers, an earlier one.",

@@ -4,7 +4,7 @@ use super::Arguments;
 use crate::check::dialect::{time_format, time_zone};
 use crate::check::typed::{Trust, Typed};
 use crate::check::{Attempt, Checker};
-use crate::ir::Builtin;
+use crate::ir::{Builtin, ExprKind, Literal};
 use crate::source::Span;
 use crate::syntax::Syntax;
 use crate::types::Type;
@@ -24,6 +24,7 @@ impl Checker<'_> {
                 (Builtin::StartOfDay, vec![(Some(subject), own)], Type::DateTime)
             }
             ("date" | "datetime", Type::String | Type::Integer | Type::Number | Type::Decimal) => {
+                let zone = zone.or_else(|| self.zone_of_reply(&subject));
                 let mut operands =
                     vec![(Some(self.spread_one(subject, span, Self::say)?), text), (format, maybe_text.clone())];
                 if name == "date" {
@@ -67,6 +68,32 @@ impl Checker<'_> {
             .and_then(|(format, _)| format.as_ref())
             .map_or(Trust::default(), |format| format.traits.trust);
         Ok(self.builtin(builtin, operands, result, span)?.trusted(trust))
+    }
+
+    /// The `timezone` of the dialect that a value of a reply is in, if only one is possible.
+    fn zone_of_reply(&self, value: &Typed) -> Option<Typed> {
+        let spec = Some(&self.spec).filter(|_| value.traits.from_reply)?;
+        let mut zones = Vec::new();
+        value.expr.visit(&mut |expr| {
+            if let ExprKind::Field(record, name) = &expr.kind
+                && let Type::Record(id) = record.ty.present()
+                && let Some(dialect) = spec.types[*id].field(name).and_then(|field| field.declared.dialect.as_ref())
+            {
+                zones.extend(dialect.timezone.as_ref().map(Some));
+            }
+        });
+        if zones.is_empty() {
+            let read = spec.needs([&value.expr], |id| spec.call(id).is_none());
+            let upstream = |id| spec.upstreams.get(spec.call(id)?.exchange.request.upstream);
+            zones.extend(read.into_iter().filter_map(upstream).map(|upstream| upstream.dialect.timezone.as_ref()));
+        }
+        // The item of a list does not say which call it came from.
+        if zones.is_empty() {
+            zones.extend(spec.upstreams.iter().map(|upstream| upstream.dialect.timezone.as_ref()));
+        }
+        zones.dedup();
+        let [Some(zone)] = zones[..] else { return None };
+        Some(Typed::literal(Literal::Text(zone.clone()), Type::String, value.span()))
     }
 
     fn amount(&mut self, arguments: &Arguments<'_>, unit: &str, span: Span) -> (Option<Typed>, Type) {

@@ -118,10 +118,10 @@ scenarios:
 
   - name: A value inside a text
     upstream:
-      GET /status: { text: "Konto: 7\r\nInhaber: Müller €\r\n", charset: ISO-8859-15, headers: { Content-Type: text/plain } }
+      GET /status: { text: "Stand: 05.01.27 12:00\r\nInhaber: Müller €\r\n", charset: ISO-8859-15, headers: { Content-Type: text/plain } }
       GET /count: { text: "1 200\n" }
     steps:
-      - { call: from_text, with: {}, result: { owner: Müller €, count: 1200 } }
+      - { call: from_text, with: {}, result: { owner: Müller €, count: 1200, printed: "2027-01-05T11:00:00Z" } }
 
   - name: SOAP 1.2
     steps:

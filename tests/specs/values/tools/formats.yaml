@@ -55,6 +55,7 @@ tools:
     output:
       owner: "page | match('Inhaber: (.+)') | required"
       count: count
+      printed: "page | match('Stand: (.+)') | datetime('%d.%m.%y %H:%M')"
 
   from_soap:
     description: A quote from a SOAP 1.2 service.
