@@ -253,7 +253,7 @@ fn steps<'a>(writer: &mut Writer<'a>, handler: &'a Handler) -> Steps {
             add_crossings(writer, *id, request, &mut steps);
         }
     }
-    steps.also_leaves.retain(|_, leaving| !leaving.exposes.is_empty());
+    steps.also_leaves.retain(|place, leaving| place.starts_with("details") || !leaving.exposes.is_empty());
     steps.lets = writer.lets();
     steps.codes = codes(spec, spec.reachable(handler.expressions(), &handler.calls));
     steps

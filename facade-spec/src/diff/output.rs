@@ -19,8 +19,11 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     for (place, pair) in pair(&old.steps.also_leaves, &new.steps.also_leaves) {
         let what = code(place);
         match pair {
-            Pair::Gone(_) => log.add(Rule::OutputAdjusted, format!("legacy data no longer leaves in {what}")),
-            Pair::New(new) => left.report_exposures(log, &what, None, new),
+            Pair::Gone(_) => log.add(Rule::OutputAdjusted, format!("{what} no longer leaves")),
+            Pair::New(new) => {
+                left.report_exposures(log, &what, None, new);
+                log.add(Rule::OutputAdded, format!("{what} now leaves beside the outputs"));
+            }
             Pair::Both(old, new) => {
                 left.report_exposures(log, &what, Some(old), new);
                 if old.identity != new.identity && left.would_tell_more(new) {

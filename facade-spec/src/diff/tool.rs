@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Log, Pair, Rule, call, code, codes, gone_and_new, input, output, pair, take_matches};
-use crate::contract::{self, Claim, Repeat, Steps, Tool};
+use crate::contract::{self, Call, Claim, Repeat, Steps, Tool};
 
 pub(super) fn added(log: &mut Log, tool: &Tool) {
     let rights = match (tool.scopes.is_empty(), tool.needs_caller) {
@@ -59,6 +59,12 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     output::compare(log, old, new);
     compare_rules(log, "require", &old.steps.require, require);
     compare_rules(log, "ensure", &old.steps.ensure, ensure);
+    for rule in require.iter().filter(|rule| !passes_for_missing(rule, calls)) {
+        if old.steps.require.iter().any(|was| was.that == rule.that && passes_for_missing(was, &old.steps.calls)) {
+            let message = format!("a record that {} hides can now be told from a missing one", code(&rule.that.text));
+            log.at(rule.span, |log| log.add(Rule::RuleChanged, message));
+        }
+    }
     let rule = match (&old.steps.confirm, confirm) {
         (None, _) => Rule::ConfirmationAdded,
         (Some(was), Some(is)) if was.text != is.text && placeholders(&was.text).is_subset(&placeholders(&is.text)) => {
@@ -72,6 +78,13 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     report_verbatim(log, &old.steps.verbatim, verbatim);
     compare_lets(log, &old.steps.lets, lets);
     log.formula(Rule::Reworded, "the summary", old.steps.summary.as_ref(), summary.as_ref());
+}
+
+/// Whether its error is word for word that of a record which is not there.
+fn passes_for_missing(rule: &contract::Rule, calls: &[Call]) -> bool {
+    let mut outcomes = calls.iter().flat_map(|call| &call.outcomes);
+    rule.code == "not_found"
+        && outcomes.any(|outcome| outcome.is == rule.code && outcome.message.as_ref() == Some(&rule.message))
 }
 
 /// The values that a template shows.

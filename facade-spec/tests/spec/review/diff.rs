@@ -189,3 +189,16 @@ fn only_a_higher_major_version_allows_a_break() {
         );
     }
 }
+
+#[test]
+fn rewording_is_sensitive_where_it_gives_a_hidden_record_away() {
+    let hiding = edited(&shop(SPEC), "else: forbidden", "else: not_found, message: No one.");
+    let old = edited(&hiding, "status: 403, is: forbidden", "status: 404, is: not_found, message: No one.");
+    assert_eq!(diff(&old, &edited(&old, "No one.", "Nobody.")).count(Class::Sensitive), 0);
+    assert_eq!(diff(&old, &old.replacen("No one.", "Nobody.", 1)).changes[0].rule, Rule::RuleChanged);
+}
+
+#[test]
+fn a_detail_of_an_error_shows_even_if_it_holds_no_legacy_data() {
+    assert_eq!(after(&[("else: conflict }", "else: conflict, details: { asked: code } }")]).0, [Rule::OutputAdded]);
+}
