@@ -44,11 +44,6 @@ pub struct Launch {
 impl Launch {
     /// Compiles the spec, and starts the mock if it is wanted.
     pub fn new(loaded: &mut Loaded, options: &Options) -> Result<Self> {
-        Self::with_profile(loaded, options, Profile::Quick)
-    }
-
-    /// `--release` goes before `profile`.
-    pub fn with_profile(loaded: &mut Loaded, options: &Options, profile: Profile) -> Result<Self> {
         let chosen = options.caller.clone().or(std::env::var("FACADE_CALLER").ok());
         let (caller, variables, mocked) = if options.mock {
             let defaults = read_defaults(loaded)?;
@@ -67,8 +62,8 @@ impl Launch {
                 None,
             )
         };
-        let binary =
-            compile::server(&loaded.spec, &loaded.file, if options.release { Profile::Release } else { profile })?;
+        let profile = if options.release { Profile::Release } else { Profile::Instant };
+        let binary = compile::server(&loaded.spec, &loaded.file, profile)?;
         Ok(Self { caller: chosen.or(caller), binary, variables, mocked })
     }
 
@@ -98,7 +93,7 @@ fn read_defaults(loaded: &mut Loaded) -> Result<Vec<Defaults>> {
     Ok(suites.into_iter().rev().filter_map(|suite| suite.defaults).collect())
 }
 
-/// The variables of the `.env` in a folder, but for those that the environment has already.
+/// The variables of the `.env` in a folder, but for empty ones and those that the environment has already.
 pub fn dot_env(folder: &Path) -> Result<Vec<(String, String)>> {
     let path = folder.join(".env");
     // A Python environment is often a folder of this name.
@@ -109,15 +104,17 @@ pub fn dot_env(folder: &Path) -> Result<Vec<(String, String)>> {
     // No message shows a line of this file: it holds secrets.
     let file = sources.read(&Disk, &path, LARGEST_DOT_ENV, None);
     let file = file.map_err(|fault| anyhow!("{}: {}", path.display(), fault.message))?;
-    let text = sources[file].text.replace("\r\n", "\n");
+    // Only `${NAME}` stands for a variable. The library would also expand a password's `$word`, to nothing.
+    const DOLLAR: &str = "\u{E000}";
+    let text = sources[file].text.replace("\r\n", "\n").replace('$', DOLLAR).replace(&format!("{DOLLAR}{{"), "${");
     let mut variables = Vec::new();
     for entry in dotenvy::from_read_iter(text.as_bytes()) {
         match entry {
-            Ok((name, _)) if std::env::var_os(&name).is_some() => {}
-            Ok(variable) => variables.push(variable),
+            Ok((name, value)) if value.is_empty() || std::env::var_os(&name).is_some() => {}
+            Ok((name, value)) => variables.push((name, value.replace(DOLLAR, "$"))),
             Err(dotenvy::Error::LineParse(line, _)) => {
                 let number = text[..text.find(line.trim()).unwrap_or(0)].matches('\n').count() + 1;
-                let advice = "write NAME=value, with a value that has spaces, quotes, `\\` or `$` in single quotes";
+                let advice = "write NAME=value, with a value that has spaces, quotes or `\\` in single quotes";
                 bail!("{}:{number}: {advice}", path.display());
             }
             Err(error) => bail!("{}: {error}", path.display()),

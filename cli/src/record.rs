@@ -55,7 +55,9 @@ impl Recording<'_> {
     fn yaml(&self) -> String {
         let mut lines = vec!["# Recorded by `facade call --record`. Replies hold only what the spec reads.".to_owned()];
         let caller: Value = self.caller.and_then(|claims| serde_json::from_str(claims).ok()).unwrap_or_default();
-        lines.push(format!("defaults:\n  caller: {caller}\n  upstream:"));
+        lines.push("defaults:".to_owned());
+        lines.extend(caller.is_object().then(|| format!("  caller: {caller}")));
+        lines.push("  upstream:".to_owned());
         for (route, replies) in self.routes() {
             lines.push(format!("    {}:", json!(route)));
             lines.extend(replies.iter().map(|reply| format!("      - {reply}")));

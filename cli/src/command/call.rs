@@ -63,7 +63,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     }
 
     loaded.spec = compile::around_tool(loaded.spec, index);
-    let launch = Launch::with_profile(&mut loaded, &args.launch, compile::Profile::Instant)?;
+    let launch = Launch::new(&mut loaded, &args.launch)?;
     let mut server = launch.command();
     server.env_remove("FACADE_HTTP").env("FACADE_LOG_FORMAT", "text").env("FACADE_NO_AUDIT", "true");
     let trace_file = (args.trace || args.record).then(tempfile::NamedTempFile::new).transpose()?;

@@ -37,6 +37,7 @@ const JOBS_FOR_EACH_CORE: usize = 2;
 /// Each replay that waits for a timeout holds a process, and a dozen file descriptors.
 const IDLE_JOBS_FOR_EACH_JOB: usize = 8;
 const MOST_IDLE_JOBS: usize = 48;
+const OPEN_FILES: u64 = 8192;
 
 /// Run a spec's scenarios against its compiled server
 #[derive(clap::Args)]
@@ -94,6 +95,8 @@ fn test(args: &Args, out: &mut dyn Write) -> Result<Status> {
         return Ok(Status::Fine);
     }
     let (stage, sources) = set_up(args, loaded)?;
+    // macOS starts a process with too few for its servers' pipes.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let jobs = args.jobs.map_or(parallel::cores() * JOBS_FOR_EACH_CORE, usize::from);
 
     let played = parallel::map(&scripts, jobs, |script| play(&stage, *script, format));
@@ -150,7 +153,7 @@ fn set_up(args: &Args, loaded: Loaded) -> Result<(Stage, Sources)> {
             ensure!(!wiring.rewired, "--server could reach a real system: {why}");
             binary.canonicalize().with_context(|| format!("cannot find {}", binary.display()))?
         }
-        None => compile::server(&spec, &file, Profile::Quick)?,
+        None => compile::server(&spec, &file, Profile::Instant)?,
     };
     Ok((Stage { spec: Arc::new(spec), binary, wiring }, sources))
 }

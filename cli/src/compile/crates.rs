@@ -57,8 +57,8 @@ pub fn plan(spec: &Spec, functions: &str, profile: Profile) -> Plan {
         unit.include(&format!("tool_{}", digest([spec.tools[index].name.as_str()])), &generated.tools[index]);
     };
 
-    // A release is optimised as a whole in any case, and an instant server has one group.
-    let (common, groups, mut main) = if spec.tools.len() <= TOOLS_IN_A_CRATE || profile != Profile::Quick {
+    // A release is optimised as a whole in any case.
+    let (common, groups, mut main) = if spec.tools.len() <= TOOLS_IN_A_CRATE || profile == Profile::Release {
         (0..spec.tools.len()).for_each(|index| add_tool(&mut common, index));
         (None, Vec::new(), Crate { name: "facade_server".to_owned(), ..common })
     } else {
@@ -81,7 +81,8 @@ pub fn functions_module(spec: &Spec) -> Result<String> {
     match (&spec.rust, spec.functions.first()) {
         (_, None) => Ok(String::new()),
         (None, Some(function)) => bail!(
-            "the spec declares the function `{}`, but has no `rust:` to name the file that implements it",
+            "the spec declares the function `{}`, but has no `rust:` to name the file that implements it; \
+             a server that cargo builds is tested with `facade test --server FILE`",
             function.name
         ),
         (Some((path, _)), _) => {

@@ -45,8 +45,8 @@ pub fn server(spec: &Spec, file: &Path, profile: Profile) -> Result<PathBuf> {
         if profile == Profile::Instant && !runtime.share(&cache, &progress)? { Profile::Quick } else { profile };
     let plan = crates::plan(spec, &functions, profile);
 
-    // One workshop for each spec and shape of it keeps rustc's incremental state of use.
-    let part = spec.tools.first().filter(|_| profile == Profile::Instant).map(|tool| tool.name.as_str());
+    // Each spec, and each group that `call` has cut out of one, keeps its own incremental state.
+    let part = spec.tools.first().filter(|_| plan.groups.is_empty()).map(|tool| tool.name.as_str());
     let (file, shape) = (file.canonicalize()?, format!("{profile:?} {part:?}"));
     let folder = cache.workshop(&digest([file.as_os_str().as_encoded_bytes(), shape.as_bytes()]));
     let workshop = Workshop { folder: &folder, runtime: &runtime, profile, progress: &progress };

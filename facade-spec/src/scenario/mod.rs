@@ -5,6 +5,8 @@ mod coverage;
 mod format;
 mod reply;
 mod route;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::path::{Path, PathBuf};

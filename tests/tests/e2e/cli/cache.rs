@@ -64,8 +64,8 @@ fn the_cache_survives_a_kill_and_a_race_and_recompiles_only_what_changed() {
     project.write("factor.rs", "pub const FACTOR: i64 = \"ten\";");
     run(&mut facade(&["build", "--out", "one"])).exits(1).says("factor.rs:1");
     project.write("factor.rs", "pub const FACTOR: i64 = 10;");
-    run(&mut facade(&["build", "--out", "one"])).succeeds();
-    assert_eq!(answer("one", "tool_3"), 26);
+    let whole = Client::start(project.command(["run"])).unwrap();
+    assert_eq!(whole.call("tool_3", json!({ "n": 2 })).unwrap().result()["n"], 26);
     assert_eq!(project.facade(["call", "tool_16", "n=2"]).succeeds().json()["n"], 36);
 
     project.write("my cache/notes.txt", "not Facade's");

@@ -6,13 +6,13 @@ use serde_json::json;
 
 use super::desk;
 
-const TOKEN: &str = "a real $ecret token";
+const TOKEN: &str = "real-$ecret#token";
 
 /// The desk, with a mock that plays the real system, and that only `.env` names.
 fn live_desk() -> (Project, Mock) {
     let ticket = "{ title: Ёж, cost: 2.50, team: office, owner: { phone: 555-0100 } }";
     let system = Mock::with_routes(&format!("GET /api/tickets/7: {{ json: {ticket} }}")).unwrap();
-    let project = desk().with(".env", format!("# Local\nDESK_URL={}\nexport DESK_TOKEN='{TOKEN}'\n", system.url()));
+    let project = desk().with(".env", format!("# Local\nDESK_URL={}\nexport DESK_TOKEN={TOKEN}\n", system.url()));
     (project, system)
 }
 
@@ -87,7 +87,6 @@ fn the_printed_settings_start_a_server_and_hold_no_secret() {
     assert_eq!(server.get_program(), entry["command"].as_str().unwrap());
     server.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
     server.envs(entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())));
-    project.build();
     let client = Client::start(server).unwrap();
     assert_eq!(client.tools().unwrap().len(), 3);
     assert_eq!(client.call("get_ticket", json!({ "id": "7" })).unwrap().result()["subject"], "Ёж");
