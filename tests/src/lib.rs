@@ -2,11 +2,11 @@
 
 mod cli;
 pub mod clients;
+#[cfg(unix)]
+mod gitea;
 pub mod http;
 pub mod ledger;
 pub mod postgres;
-#[cfg(unix)]
-mod gitea;
 mod project;
 pub mod random;
 pub mod rig;

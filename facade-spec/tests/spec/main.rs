@@ -1,4 +1,4 @@
 //! The tests of this crate that need no compiler, as modules of one binary so that they are linked once.
 
-mod review;
 mod documents;
+mod review;
