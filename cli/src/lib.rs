@@ -76,7 +76,7 @@ pub fn main() -> ExitCode {
         Err(error) if error.is::<Reported>() => ExitCode::from(Status::Findings as u8),
         Err(error) => {
             // As under `| head`: the reader has all that it wanted.
-            if !error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
                 report::complain(&error);
             }
             ExitCode::from(2)

@@ -28,8 +28,9 @@ pub fn declaration<'a>(module: &mut Module<'a>, upstream: &'a Upstream) -> Token
     } = upstream;
     let (name, url) = (name.as_str(), fixed(module, url));
     let Tls { ca, certificate, key } = tls;
-    let [sign_in_url, ca, certificate, key] =
-        [sign_in_url, ca, certificate, key].map(|value| maybe_fixed(module, value));
+    let sign_in_url = maybe_fixed(module, sign_in_url);
+    let [ca, certificate, key] =
+        [ca, certificate, key].map(|file| print::optional(file.as_ref().map(|file| fixed(module, &file.path))));
     let auth = print::optional(auth.as_ref().map(|auth| credentials(module, auth)));
     let headers = headers.iter().map(|header| named_setting(module, header));
     let rate = print::optional(

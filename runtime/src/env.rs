@@ -99,7 +99,10 @@ impl Env {
         match text.trim() {
             _ if malformed || text.contains('\0') => Err(problem(&"the file is not UTF-8 text")),
             "" => Err(problem(&"the file is empty")),
-            value => Ok(drop(self.variables.insert(name.to_owned(), value.to_owned()))),
+            value => {
+                self.variables.insert(name.to_owned(), value.to_owned());
+                Ok(())
+            }
         }
     }
 

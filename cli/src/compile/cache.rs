@@ -145,7 +145,8 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(content)?;
-        Ok(drop(file.persist(path)?))
+        file.persist(path)?;
+        Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -95,9 +95,8 @@ impl<'a> Checker<'a> {
             }
         };
         self.check_format(syntax, &returns);
-        let shared = upstream
-            .filter(|_| role != Role::Login)
-            .and_then(|index| self.declared.upstreams.get_index(index)?.1.1.as_ref());
+        let shared =
+            upstream.filter(|_| role != Role::Login).and_then(|index| self.declared.upstreams[index].1.as_ref());
         let (own, shared_outcomes) =
             (items(&syntax.outcomes), shared.map_or(&[][..], |upstream| items(&upstream.outcomes)));
         let mut lenient = Type::Opaque;

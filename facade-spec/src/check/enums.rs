@@ -74,7 +74,7 @@ impl Checker<'_> {
     }
 
     /// `| to(Enum)`.
-    pub(super) fn to_enum(&mut self, code: Typed, id: EnumId, span: Span) -> Attempt {
+    pub(super) fn name_of_code(&mut self, code: Typed, id: EnumId, span: Span) -> Attempt {
         self.spread_one(code, span, |this, code| {
             let unmatched = this.spec.types[id].names.iter().find_map(|name| {
                 let fits = |known: &LegacyCode| match (code.ty(), known.to_string()) {

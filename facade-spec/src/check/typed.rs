@@ -172,7 +172,7 @@ impl Typed {
         Self::new(self.expr.kind, self.expr.ty, self.expr.span, self.traits)
     }
 
-    pub fn is_none(self) -> Self {
+    pub fn tested_for_none(self) -> Self {
         self.optional().then(Op::IsNone, Type::Boolean)
     }
 

@@ -13,7 +13,7 @@ use super::types::Usage;
 use super::{Attempt, Checker};
 use crate::ast;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Auth, Call, Expr, Literal, Mode, OAuth2, Session, Tls, Upstream, VariableKind};
+use crate::ir::{Auth, Call, Expr, Literal, Mode, OAuth2, PemFile, Session, Tls, Upstream, VariableKind};
 use crate::section::{At, Named, Period, entries, items};
 use crate::source::Text;
 use crate::types::Type;
@@ -83,13 +83,14 @@ impl<'a> Checker<'a> {
     }
 
     /// A path that is written out is relative to the spec, wherever the server is started.
-    fn file_setting(&mut self, written: &Text) -> Expr {
+    fn file_setting(&mut self, written: &Text) -> PemFile {
+        let setting = self.setting(written, Slot::Text);
         if written.contains("{{") || written.contains("{%") {
-            return self.setting(written, Slot::Text);
+            return PemFile { path: setting.clone(), written: setting };
         }
         let path = self.path(written);
-        let path = std::path::absolute(&path).unwrap_or(path);
-        Typed::literal(Literal::Text(path.to_string_lossy().into_owned()), Type::String, written.span).expr
+        let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+        PemFile { path: Typed::literal(Literal::Text(path), Type::String, written.span).expr, written: setting }
     }
 
     fn setting(&mut self, written: &Text, slot: Slot) -> Expr {

@@ -104,7 +104,7 @@ impl Upstream {
         settings.set_plain(Setting::Rate, rate.map(|(count, period)| format!("{count} in {}", Time(period))));
         let Tls { ca, certificate, key } = tls;
         let files = [("ca", ca), ("certificate", certificate), ("key", key)].into_iter();
-        let files = files.filter_map(|(key, path)| Some((key.to_owned(), writer.template(path.as_ref()?))));
+        let files = files.filter_map(|(key, file)| Some((key.to_owned(), writer.template(&file.as_ref()?.written))));
         settings.set(Setting::Tls, Formula::joined(files));
         settings.set(Setting::Dialect, describe_dialect(dialect));
         let sends =

@@ -12,6 +12,7 @@ use crate::yaml::Node;
 
 /// What is known of a part of the new reply.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "there are few of them")]
 pub enum Evidence<'a> {
     Values(Vec<&'a Node>),
     Typed(&'a Types, Declared),

@@ -161,6 +161,7 @@ impl Outcome {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most are the large one")]
 pub enum Verdict {
     Ok,
     Absent,
@@ -168,6 +169,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each call")]
 pub enum Mode {
     Read,
     Poll(Poll),

@@ -28,9 +28,17 @@ pub struct Upstream {
 /// Paths of PEM files, which the server reads when it starts.
 #[derive(Clone, Debug, Default)]
 pub struct Tls {
-    pub ca: Option<Expr>,
-    pub certificate: Option<Expr>,
-    pub key: Option<Expr>,
+    pub ca: Option<PemFile>,
+    pub certificate: Option<PemFile>,
+    pub key: Option<PemFile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PemFile {
+    /// Where the server reads it.
+    pub path: Expr,
+    /// As the spec names it, which is the same in every checkout.
+    pub written: Expr,
 }
 
 #[derive(Clone, Debug)]

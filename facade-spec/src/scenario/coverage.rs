@@ -121,17 +121,17 @@ fn shown_by(step: &Step, tool: &Tool, spec: &Spec, routes: &[&(Route, Vec<Reply>
                 continue;
             }
             match &outcome.is {
-                Verdict::Error(error) if named && explains(error, step, true) => by_status.push(outcome.span),
-                Verdict::Error(error) if explains(error, step, false) => otherwise.push(outcome.span),
-                Verdict::Error(_) => {}
+                Verdict::Error(error) if named && fit(error, step, true).is_some() => by_status.push(outcome.span),
+                Verdict::Error(error) => otherwise.extend(fit(error, step, false).map(|fit| (fit, outcome.span))),
                 _ if step.error.is_none() || call.is_recovery() => shown.push(outcome.span),
                 _ => {}
             }
         }
     }
-    otherwise.extend(rules(tool).filter(|rule| explains(&rule.error, step, false)).map(|rule| rule.text.span));
-    let only = otherwise.first().filter(|first| otherwise.iter().all(|other| other == *first));
-    shown.extend(by_status.first().or(only));
+    otherwise.extend(rules(tool).filter_map(|rule| Some((fit(&rule.error, step, false)?, rule.text.span))));
+    let best = otherwise.iter().max_by_key(|(fit, _)| *fit);
+    let only = best.filter(|best| otherwise.iter().all(|other| other.0 < best.0 || other == *best));
+    shown.extend(by_status.first().or(only.map(|(_, span)| span)));
     shown
 }
 
@@ -147,8 +147,14 @@ fn statuses(call: &ToolCall<'_>, calls: &[ToolCall<'_>], routes: &[&(Route, Vec<
     replies.filter(|reply| reply.fault.is_none()).map(|reply| reply.status).collect()
 }
 
-/// Whether a declared error could be the one that a step expects.
-fn explains(error: &DeclaredError, step: &Step, has_its_status: bool) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    ByCode,
+    ByWords,
+}
+
+/// How well a declared error fits the one that a step expects.
+fn fit(error: &DeclaredError, step: &Step, has_its_status: bool) -> Option<Fit> {
     let mut own_words = Vec::new();
     error.message.visit(&mut |expr| match &expr.kind {
         ExprKind::Template(parts) => own_words.extend(parts.iter().filter_map(|part| match part {
@@ -169,5 +175,9 @@ fn explains(error: &DeclaredError, step: &Step, has_its_status: bool) -> bool {
     // The runtime gives the other codes by itself too, so they alone show nothing.
     let only_declared =
         matches!(error.code, ErrorCode::Forbidden | ErrorCode::NotFound | ErrorCode::Rejected | ErrorCode::Conflict);
-    step.error_code() == Some(error.code.word()) && by_text.unwrap_or(only_declared || has_its_status)
+    let fit = match by_text {
+        Some(fits) => fits.then_some(Fit::ByWords),
+        None => (only_declared || has_its_status).then_some(Fit::ByCode),
+    };
+    fit.filter(|_| step.error_code() == Some(error.code.word()))
 }

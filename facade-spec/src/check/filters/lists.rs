@@ -66,7 +66,7 @@ impl Checker<'_> {
                 let last_key = self.attribute(last, attribute.as_ref())?;
                 let first = self.index(self.read(all, span), Typed::integer(0, span), span)?;
                 let none = Typed::none(first.ty().clone(), span);
-                Ok(Typed::bind(all, sorted, Typed::choice(last_key.is_none(), none, first, span)))
+                Ok(Typed::bind(all, sorted, Typed::choice(last_key.tested_for_none(), none, first, span)))
             }
             _ => {
                 let values = if attribute.is_some() { Self::each(list, item, None, Some(key), span) } else { list };

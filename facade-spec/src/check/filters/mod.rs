@@ -59,7 +59,7 @@ impl Checker<'_> {
             "boolean" => self.convert(subject, Type::Boolean, span),
             "to" => match self.type_argument(arguments, "enum")? {
                 (Declared { ty: Type::Invalid, .. }, _) => Ok(Typed::invalid(span)),
-                (Declared { ty: Type::Enum(id), .. }, _) => self.to_enum(subject, id, span),
+                (Declared { ty: Type::Enum(id), .. }, _) => self.name_of_code(subject, id, span),
                 (_, name) => Err(Diagnostic::new(Code::BadArguments, name.span, format!("`{name}` is not an enum"))),
             },
             "abs" => self.numeric_builtin(Builtin::Abs, subject, None, span),

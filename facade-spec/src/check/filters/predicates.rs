@@ -30,8 +30,8 @@ impl Checker<'_> {
             return Ok(subject);
         }
         let comparison = match signature.name {
-            "none" | "undefined" => return Ok(subject.is_none()),
-            "defined" => return self.negated(subject.is_none(), span),
+            "none" | "undefined" => return Ok(subject.tested_for_none()),
+            "defined" => return self.negated(subject.tested_for_none(), span),
             "true" | "false" => return Ok(self.compare(Comparison::Equal, [subject, other], span)?.or_false()),
             "in" => return self.contained([subject, other], span),
             name @ ("startingwith" | "endingwith") => {
