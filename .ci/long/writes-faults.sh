@@ -2,10 +2,9 @@
 # The fault run with 10,000 intents on each store. Then the same run must fail on a server without the journal's claim.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-.ci/setup/journal.sh
 
 fault_run() {
-    cargo test --package facade-cli --package facade-tests --test e2e -- writes::fault_run --nocapture
+    tests/run --test e2e -- writes::fault_run --nocapture
 }
 
 FACADE_INTENTS=${FACADE_INTENTS:-10000} FACADE_SEED=${FACADE_SEED:-$RANDOM} fault_run

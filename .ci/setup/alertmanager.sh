@@ -1,9 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Alertmanager that examples/alerts is tested against, and curl, which fills it.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/tools.sh
 
-if ! command -v prometheus-alertmanager >/dev/null || ! command -v curl >/dev/null; then
-    sudo=$([[ $(id -u) = 0 ]] || echo sudo)
-    $sudo apt-get update --quiet
-    $sudo apt-get install --quiet --yes --no-install-recommends curl prometheus-alertmanager
-fi
+hash prometheus-alertmanager curl 2>/dev/null || from_debian prometheus-alertmanager curl

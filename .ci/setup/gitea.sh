@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs Gitea, which examples/forge is tested against.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/tools.sh
 
-prefix=${FACADE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/facade-tools}/gitea
-[[ -x $prefix/bin/gitea ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge gitea=1.25.5
+[[ -x $tools/gitea/bin/gitea ]] || from_conda_forge gitea gitea=1.25.5

@@ -1,11 +1,8 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Installs what the tests of writes start: PostgreSQL, and nginx for the replicas.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/tools.sh
 
-missing=()
-compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null || command -v initdb > /dev/null || missing+=(postgresql)
-[ -x /usr/sbin/nginx ] || command -v nginx > /dev/null || missing+=(nginx-light)
-if [ "${#missing[@]}" -gt 0 ]; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
-fi
+compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || hash initdb 2>/dev/null || from_debian postgresql
+PATH=$PATH:/usr/sbin hash nginx 2>/dev/null || from_debian nginx-light

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the editor that the language server is tested with. Debian 12's Neovim is older than the documented set-up.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/tools.sh
 
-prefix=${FACADE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/facade-tools}/neovim
-[[ -x $prefix/bin/nvim ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge nvim=0.12
+[[ -x $tools/neovim/bin/nvim ]] || from_conda_forge neovim nvim=0.12

@@ -1,14 +1,11 @@
 #!/usr/bin/env bash
-# Lints and type-checks the drivers of the official clients. Run .ci/setup/clients.sh first.
+# Type-checks the drivers of the official clients. .ci/lint runs it.
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/tools.sh
+cd tests/clients
 
-cd "$(dirname "$0")"
-tools=${FACADE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/facade-tools}/clients
-
-"$tools/node/bin/node" node_modules/.bin/tsc
-"$tools/python-2/bin/ruff" check --no-cache
-"$tools/python-2/bin/ruff" format --no-cache --check
+tsc
 for major in 1 2; do
-    "$tools/python-2/bin/mypy" --strict --cache-dir "$tools/mypy-$major" \
-        --python-executable "$tools/python-$major/bin/python" "python_$major.py"
+    mypy --strict --cache-dir "$tools/mypy-$major" --python-executable "$tools/clients/python-$major/bin/python" "python_$major.py"
 done

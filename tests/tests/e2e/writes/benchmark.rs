@@ -1,4 +1,4 @@
-//! Writes per second through a whole server, and durable commits per write. `.ci/long/writes.sh` runs it.
+//! Writes per second through a whole server, and durable commits per write. `.ci/long/writes-benchmark.sh` runs it.
 
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
