@@ -1,4 +1,4 @@
-//! One piece of work on an API document, for `.ci/long/documents.sh` to measure.
+//! One piece of work on an API document, for `.ci/long/document-cost.sh` to measure.
 //!
 //! `check_cost events|serde FILE` parses a file; `check_cost check SPEC` checks a spec.
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use percent_encoding::percent_decode_str;
 
 use super::call::Role;
-use super::fit::Fit;
+use super::fit::{Fit, written};
 use super::{Attempt, Checker};
 use crate::ast;
 use crate::diagnostic::{Code, Diagnostic};
@@ -88,7 +88,7 @@ impl Checker<'_> {
     ) -> Attempt<Option<Operation>> {
         let path = outline(request);
         let mut reader = document.reader(self.files, self.sources);
-        let route = match reader.route(request.method.word(), &path)? {
+        let route = match reader.route(request.method.word(), &path, &written_query(request))? {
             Some(route) => route,
             // Documents seldom describe the way to sign in.
             None if role == Role::Login => return Ok(None),
@@ -137,11 +137,12 @@ impl Checker<'_> {
         let mut described = Described::default();
         let mut reader = document.reader(self.files, self.sources);
         let reads_failures = crate::section::items(&syntax.outcomes).iter().any(|outcome| {
-            outcome.details.is_some() || outcome.when.as_ref().is_some_and(|when| when.contains("body."))
+            outcome.details.is_some() || outcome.when.as_ref().is_some_and(|when| when.contains("body"))
         });
         let failure =
             if reads_failures && syntax.error_body.is_none() { reader.failure(operation, format)? } else { None };
-        let replies = match syntax.returns.is_some() || syntax.xmlrpc.is_some() || format == Format::Text {
+        let is_overridden = syntax.returns.is_some() || syntax.xmlrpc.is_some() || format == Format::Text;
+        let replies = match is_overridden {
             true if self.documents.uses.is_some() => reader.replies(operation).unwrap_or_default(),
             true => Vec::new(),
             false => reader.replies(operation)?,
@@ -151,7 +152,7 @@ impl Checker<'_> {
         described.failure = failure.as_ref().map(|schema| declare(schema).ty);
         let fitting = replies.iter().find(|reply| reply.media.format() == Some(format) || reply.media == Media::Any);
         let declared = fitting.map(|reply| declare(&reply.schema));
-        if syntax.returns.is_some() || syntax.xmlrpc.is_some() || format == Format::Text {
+        if is_overridden {
             if let Some((uses, declared)) = self.documents.uses.as_mut().zip(declared) {
                 uses.overridden.insert(path, declared);
             }
@@ -233,6 +234,11 @@ pub(crate) fn outline(request: &Request) -> String {
         Part::Value(_) => HOLE.to_string(),
     };
     Some(parts.iter().map(part).collect::<String>()).filter(|path| !path.is_empty()).unwrap_or("/".into())
+}
+
+/// The keys of the query whose values the spec writes out.
+pub(crate) fn written_query(request: &Request) -> Vec<(&str, &str)> {
+    request.query.iter().filter_map(|(key, value)| Some((key.as_str(), written(value)?))).collect()
 }
 
 fn no_operation(reader: &mut Reader, request: &Request, path: &str) -> Diagnostic {

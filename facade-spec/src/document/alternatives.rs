@@ -75,6 +75,12 @@ impl Flattener {
                 product = self.combine(product, &more, node.span)?;
             }
         }
+        let subtypes = reader.subtypes(node);
+        if let Some(mut more) = self.any_of(reader, &subtypes)? {
+            // The base may be a kind of its own.
+            more.insert(0, Vec::new());
+            product = self.combine(product, &more, node.span)?;
+        }
         self.open.pop();
         Ok(product)
     }

@@ -5,6 +5,7 @@
 //! read when they are asked for, so that a flaw elsewhere does no harm.
 
 mod alternatives;
+mod bounds;
 mod cache;
 mod media;
 mod operation;
@@ -14,7 +15,9 @@ mod resolve;
 mod route;
 mod sample;
 mod schema;
+mod subtypes;
 mod supplied;
+mod table;
 mod uses;
 mod wsdl;
 pub(crate) mod xml;
@@ -24,16 +27,17 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use bounds::{Bounds, Sent};
 pub use cache::{Cache, Caching};
 pub use media::Media;
 pub use operation::{Content, Location, Operation, Parameter, Style};
 pub use reply::ReplyTypes;
-pub use route::{HOLE, Route, template_parts};
-pub use sample::Sample;
+pub use route::{HOLE, Route, query_pairs, template_parts, without_query};
+pub use sample::{Sample, is_none, one_by_one};
 pub use schema::{Kind, Object, ObjectId, Objects, Property, Schema, Xml};
 pub use supplied::is_supplied;
 pub use uses::{Member, ToolUses, Use, Uses};
-pub use wsdl::{SoapOperation, Wsdl};
+pub use wsdl::{ENVELOPE_1_1, ENVELOPE_1_2, SoapOperation, Wsdl};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::Files;
@@ -57,6 +61,8 @@ pub struct Document {
     names: HashMap<Span, String>,
     /// Objects by the nodes that make them up.
     known: HashMap<resolve::Key, ObjectId>,
+    /// By a schema's place, the named schemas that extend it. Made when the first `discriminator` is met.
+    extensions: Option<HashMap<Span, Vec<Node>>>,
 }
 
 /// A document, with the means to read more of its files.
@@ -91,6 +97,7 @@ impl Document {
             indexes: HashMap::new(),
             names: HashMap::new(),
             known: HashMap::new(),
+            extensions: None,
         })
     }
 

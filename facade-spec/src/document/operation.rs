@@ -4,7 +4,7 @@ use super::{Kind, Media, Object, Property, Reader, Result, Route, Schema, entrie
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::Format;
 use crate::source::{Span, Text};
-use crate::types::Type;
+use crate::types::{LegacyCode, Type};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -48,6 +48,10 @@ pub enum Style {
     Delimited(&'static str),
     /// `filter[name]=value`
     Deep,
+    /// `.value`, in a path.
+    Label,
+    /// `;name=value`, in a path.
+    Matrix,
 }
 
 /// A body or a reply in one media type.
@@ -58,6 +62,17 @@ pub struct Content {
     pub schema: Schema,
 }
 
+impl Parameter {
+    /// What its style puts before its value in a path.
+    pub fn prefix(&self) -> String {
+        match self.style {
+            Style::Label => ".".into(),
+            Style::Matrix => format!(";{}=", self.property.name),
+            _ => String::new(),
+        }
+    }
+}
+
 impl Operation {
     pub fn parameters_in(&self, location: Location) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(move |parameter| parameter.location == location)
@@ -65,6 +80,17 @@ impl Operation {
 
     pub fn has_status(&self, status: u16) -> bool {
         self.responses.iter().any(|(key, _)| key.parse() == Ok(status))
+    }
+
+    fn require_fixed_query(&mut self) {
+        let span = self.route.path.span;
+        for (key, value) in self.route.fixed_query() {
+            self.parameters.retain(|known| known.location != Location::Query || *known.property.name != *key);
+            let codes = vec![LegacyCode::Text(value)];
+            let schema = Schema { codes, ..Schema::new(Kind::Plain(Type::String), span) };
+            let property = Property { name: Text::new(key, span), required: true, schema };
+            self.parameters.push(Parameter { location: Location::Query, style: Style::Exploded, property });
+        }
     }
 
     fn successes(&self) -> Vec<&Node> {
@@ -122,6 +148,7 @@ impl Reader<'_> {
             };
             operation.parameters.push(self.parameter(name, location, &declared)?);
         }
+        operation.require_fixed_query();
         self.form_body(&mut operation, &node);
         if let Some(body) = node.get("requestBody") {
             self.request_body(&mut operation, body)?;
@@ -162,6 +189,8 @@ impl Reader<'_> {
         let explode = node.get("explode").and_then(Node::as_bool).unwrap_or(style == "form" || style == "multi");
         match style {
             "deepObject" => Style::Deep,
+            "label" => Style::Label,
+            "matrix" => Style::Matrix,
             _ if explode && style != "simple" => Style::Exploded,
             "spaceDelimited" | "ssv" => Style::Delimited(" "),
             "pipeDelimited" | "pipes" => Style::Delimited("|"),

@@ -216,6 +216,7 @@ fn type_names(alternative: &Alternative) -> Vec<&str> {
         _ if has("properties") || has("additionalProperties") => vec!["object"],
         _ if has("items") => vec!["array"],
         Some(values) => values.iter().map(type_of).collect(),
+        None if alternative.last().is_some_and(is_only_nullable) => vec!["null"],
         None => vec!["any"],
     })
 }
@@ -236,6 +237,11 @@ fn listed(alternative: &Alternative) -> Option<&[Node]> {
     alternative
         .iter()
         .find_map(|node| node.get("const").map(std::slice::from_ref).or_else(|| node.get("enum")?.as_list()))
+}
+
+/// OpenAPI 3.0 has no type for null, so `{ nullable: true }` stands for it among choices.
+fn is_only_nullable(node: &Node) -> bool {
+    entries(Some(node)).len() == 1 && flag(node, "nullable")
 }
 
 fn allows_null(node: &Node) -> bool {

@@ -26,6 +26,12 @@ impl Route {
         text(&self.node, "operationId")
     }
 
+    /// The keys and values that its path spells out, as in `/index.php?action=list`.
+    pub fn fixed_query(&self) -> impl Iterator<Item = (String, String)> {
+        let query = self.path.split('#').next().and_then(|path| path.split_once('?')).unwrap_or_default().1;
+        query_pairs(query).filter(|(key, value)| !key.contains(['{', '}']) && !value.contains('{'))
+    }
+
     /// What `path` puts in place of each parameter, if it fits.
     pub fn arguments<'a>(&'a self, path: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
         arguments(&self.path, path)
@@ -65,15 +71,25 @@ impl Reader<'_> {
     }
 
     /// The operation for a decoded path with a [`HOLE`] for each value. `/users/me` goes before `/users/{id}`.
-    pub fn route(&mut self, method: &str, path: &str) -> Result<Option<Route>> {
+    /// Operations that share a path are told apart by `query`: the keys whose values the spec writes out.
+    pub fn route(&mut self, method: &str, path: &str, query: &[(&str, &str)]) -> Result<Option<Route>> {
         let mut fitting = self.paths(|template| arguments(template, path).is_some());
         fitting.sort_by_cached_key(|(template, _)| {
             let fixed = |segment| template_parts(segment).map(|(fixed, _)| fixed.len()).sum::<usize>();
-            std::cmp::Reverse(template.split('/').map(fixed).collect::<Vec<_>>())
+            std::cmp::Reverse(without_query(template).split('/').map(fixed).collect::<Vec<_>>())
         });
-        for (template, item) in fitting {
-            let routes = self.routes_of(&template, &item)?;
-            if let Some(route) = routes.into_iter().find(|route| route.method.as_str() == method) {
+        for sharing in fitting.chunk_by(|(one, _), (other, _)| without_query(one) == without_query(other)) {
+            let mut routes = Vec::new();
+            for (template, item) in sharing {
+                routes.extend(self.routes_of(template, item)?);
+            }
+            let distance = |route: &Route| {
+                let is_sent = |(key, value): &(String, String)| query.contains(&(key, value));
+                let sent = route.fixed_query().filter(is_sent).count();
+                (sent < route.fixed_query().count(), std::cmp::Reverse(sent))
+            };
+            if let Some(route) = routes.into_iter().filter(|route| route.method.as_str() == method).min_by_key(distance)
+            {
                 return Ok(Some(route));
             }
         }
@@ -104,10 +120,19 @@ impl Reader<'_> {
     }
 }
 
+/// Some documents tell operations apart by a query or a fragment.
+pub fn without_query(template: &str) -> &str {
+    template.split(['?', '#']).next().unwrap_or_default()
+}
+
+/// The decoded keys and values of a query.
+pub fn query_pairs(query: &str) -> impl Iterator<Item = (String, String)> {
+    form_urlencoded::parse(query.as_bytes()).into_owned()
+}
+
 /// Each stretch of fixed text in a path template, with the name of the parameter after it. The last has none.
 pub fn template_parts(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
-    // Some documents tell operations apart by a query or a fragment.
-    let mut rest = template.split(['?', '#']).next();
+    let mut rest = Some(without_query(template));
     std::iter::from_fn(move || {
         let text = rest.take()?;
         let parameter = text.split_once('{').and_then(|(fixed, after)| Some((fixed, after.split_once('}')?)));
@@ -118,8 +143,7 @@ pub fn template_parts(template: &str) -> impl Iterator<Item = (&str, Option<&str
 }
 
 fn arguments<'a>(template: &'a str, path: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
-    let template = template.split(['?', '#']).next()?;
-    let (patterns, segments) = (template.split('/'), path.split('/'));
+    let (patterns, segments) = (without_query(template).split('/'), path.split('/'));
     if patterns.clone().count() != segments.clone().count() {
         return None;
     }

@@ -5,11 +5,12 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::Result;
+use super::table;
 use super::xml::{self, Element};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::Files;
 use crate::ir::Format;
-use crate::source::{FileId, Sources, Span, Text};
+use crate::source::{Sources, Span, Text};
 use crate::types::Dialect;
 use crate::yaml::{self, Limits, Node, Value};
 
@@ -38,18 +39,15 @@ impl Sample {
                 })?;
                 (Format::Json, None, yaml::parse(sources, file, LIMITS, &mut Vec::new())?)
             }
-            Some('<') => {
-                let root = xml::parse(text, file)?;
-                if root.name.eq_ignore_ascii_case("html") {
-                    return Err(refuse(0, "the sample is a web page, such as a login form, and not data".into()));
-                }
-                (Format::Xml, None, element(&root))
+            Some('<') if is_web_page(text) => {
+                return Err(refuse(0, "the sample is a web page, such as a login form, and not data".into()));
             }
+            Some('<') => (Format::Xml, None, element(&*xml::parse(text, file)?)),
             Some(first) if first == '`' || path.extension().is_some_and(|kind| kind == "json" || kind == "xml") => {
                 return Err(refuse(0, "the sample has other text before its data".into()));
             }
             Some(_) => {
-                let (delimiter, rows) = table(text, file).map_err(|why| refuse(0, why))?;
+                let (delimiter, rows) = table::read(text, file)?;
                 (Format::Csv, Some(delimiter), rows)
             }
         };
@@ -57,10 +55,27 @@ impl Sample {
     }
 }
 
+/// Whether a sample's value is null, as JSON or as the dialect spells it.
+pub fn is_none(value: &Node, dialect: &Dialect) -> bool {
+    value.is_null() || dialect.nulls.iter().flatten().any(|null| value.as_str() == Some(null))
+}
+
+/// The items of those values that are lists, and the others themselves: one item reads as a list of one.
+pub fn one_by_one<'a>(values: &[&'a Node]) -> Vec<&'a Node> {
+    values.iter().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(*value))).collect()
+}
+
+/// By its first element, since few pages are well-formed XML.
+fn is_web_page(text: &str) -> bool {
+    let first = text.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!'])).unwrap_or_default();
+    first.split(|c: char| c == '>' || c.is_whitespace()).next().is_some_and(|name| name.eq_ignore_ascii_case("html"))
+}
+
 /// Text that is a number or a boolean if it is spelled as one, and null if it is blank.
-fn cell(text: &str, span: Span) -> Node {
+pub(super) fn cell(text: &str, span: Span) -> Node {
     let text = text.trim();
-    let plain = matches!(text, "" | "true" | "false") || text.parse::<serde_json::Number>().is_ok();
+    let plain =
+        matches!(&*text.to_ascii_lowercase(), "" | "true" | "false") || text.parse::<serde_json::Number>().is_ok();
     Node { span, value: Value::Scalar { text: text.into(), plain } }
 }
 
@@ -93,49 +108,4 @@ fn element(element: &Element) -> Node {
         (Text::new(name, span), node)
     };
     Node { span, value: Value::Map(members.into_iter().map(entry).collect()) }
-}
-
-/// The delimiter that gives the most cells in rows of one width, and the rows below the header.
-fn table(text: &str, file: FileId) -> std::result::Result<(u8, Node), String> {
-    const LOOKED_AT: usize = 50;
-    let rows = |delimiter| {
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let is_data = |row: &csv::StringRecord| row.iter().any(|cell| !cell.trim().is_empty());
-        reader.into_records().flatten().filter(is_data).skip_while(|row| row[0].starts_with("sep="))
-    };
-    let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
-    // The header is the first of the fullest rows: a title above it fills fewer cells.
-    let header = |delimiter| {
-        let first: Vec<_> = rows(delimiter).take(LOOKED_AT).collect();
-        let widest = first.iter().map(filled).max()?;
-        let at = first.iter().position(|row| filled(row) == widest)?;
-        let alike = first[at..].iter().filter(|row| row.len() == first[at].len()).count();
-        Some((((widest > 1).then_some(alike), widest), at, first[at].clone(), delimiter))
-    };
-    let (_, at, names, delimiter) =
-        b"|\t;,".iter().copied().filter_map(header).max_by_key(|found| found.0).ok_or("the sample has no rows")?;
-    let span = |row: &csv::StringRecord| {
-        let start = row.position().map_or(0, |position| position.byte() as usize);
-        let start = start + text[start..].len() - text[start..].trim_start().len();
-        Span::new(file, start..start + row[0].len())
-    };
-    let columns: Vec<_> = names.iter().map(|name| Text::new(name.trim(), span(&names))).collect();
-    let mut seen = std::collections::HashSet::new();
-    if let Some(twice) = columns.iter().find(|name| !name.is_empty() && !seen.insert(name.to_lowercase())) {
-        return Err(format!("the sample's header has the column `{twice}` twice"));
-    }
-    let record = |row: csv::StringRecord| {
-        let cells = columns.iter().enumerate().filter(|(_, name)| !name.is_empty());
-        let cells = cells.map(|(at, name)| (name.clone(), cell(row.get(at).unwrap_or_default(), span(&row))));
-        Node { span: span(&row), value: Value::Map(cells.collect()) }
-    };
-    let records: Vec<_> = rows(delimiter).skip(at + 1).map(record).collect();
-    if records.is_empty() {
-        return Err("the sample is not JSON or XML, and as CSV it has no row below its header".into());
-    }
-    Ok((delimiter, Node { span: span(&names), value: Value::List(records.into()) }))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Kind, Property, Route};
+use super::{Kind, Property, Route, Sent};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Span, Text};
 use crate::types::{Declared, Field, LegacyCode, RecordId, Type, Types};
@@ -16,7 +16,7 @@ pub struct Uses {
     /// What the check of the upstreams found.
     pub outside_tools: Vec<Diagnostic>,
     /// Of what is being checked now.
-    current: IndexMap<Span, Use>,
+    current: ToolUses,
     /// By the place of a call's path.
     pub operations: HashMap<Span, Route>,
     /// What a document says of a reply whose type the call gives itself, by the place of the call's path.
@@ -27,6 +27,7 @@ pub struct Uses {
 pub struct ToolUses {
     /// By their places in the spec.
     pub members: IndexMap<Span, Use>,
+    pub sent: IndexMap<Span, Sent>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -51,15 +52,19 @@ pub struct Member {
 impl Uses {
     pub fn add(&mut self, found: Use) {
         // Of the alternatives that a value is tried against, the one that has the key counts.
-        if self.current.get(&found.name.span).is_none_or(|known| known.member().is_none()) {
-            self.current.insert(found.name.span, found);
+        if self.current.members.get(&found.name.span).is_none_or(|known| known.member().is_none()) {
+            self.current.members.insert(found.name.span, found);
         }
+    }
+
+    pub fn send(&mut self, value: Span, sent: Sent) {
+        self.current.sent.insert(value, sent);
     }
 
     /// Files what has been added since the last tool under this one, with what its check found.
     pub fn end_tool(&mut self, name: &str, diagnostics: &[Diagnostic]) {
-        let members = std::mem::take(&mut self.current);
-        self.tools.insert(name.to_owned(), ToolUses { members, diagnostics: diagnostics.to_vec() });
+        let used = std::mem::take(&mut self.current);
+        self.tools.insert(name.to_owned(), ToolUses { diagnostics: diagnostics.to_vec(), ..used });
     }
 }
 
@@ -70,6 +75,17 @@ impl Use {
 }
 
 impl Member {
+    /// One of which only the name is known.
+    pub fn named(name: &Text) -> Self {
+        Self {
+            name: name.clone(),
+            kind: String::new(),
+            may_be_none: false,
+            description: String::new(),
+            codes: Vec::new(),
+        }
+    }
+
     pub fn of_field(types: &Types, field: &Field) -> Self {
         let Declared { ty, description, codes, item, .. } = &field.declared;
         Self {

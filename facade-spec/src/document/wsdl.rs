@@ -14,6 +14,9 @@ use crate::source::{Sources, Text};
 const SOAP_1_1: &str = "http://schemas.xmlsoap.org/wsdl/soap/";
 const SOAP_1_2: &str = "http://schemas.xmlsoap.org/wsdl/soap12/";
 
+pub const ENVELOPE_1_1: &str = "http://schemas.xmlsoap.org/soap/envelope/";
+pub const ENVELOPE_1_2: &str = "http://www.w3.org/2003/05/soap-envelope";
+
 pub struct Wsdl {
     pub objects: Objects,
     declarations: Declarations,
@@ -77,7 +80,7 @@ impl Wsdl {
                 }
             }
         }
-        wsdl.bindings.sort_by_key(|binding| soap(binding, "binding").is_some_and(|soap| soap.namespace == SOAP_1_2));
+        wsdl.bindings.sort_by_key(|binding| is_soap_1_2(binding));
         Ok(wsdl)
     }
 
@@ -89,6 +92,15 @@ impl Wsdl {
             .flat_map(|binding| binding.all("operation"))
             .filter_map(|found| found.attribute("name"));
         names.map(str::to_owned).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    pub fn speaks(&self, soap_1_2: bool) -> bool {
+        self.bindings.iter().any(|binding| is_soap_1_2(binding) == soap_1_2)
+    }
+
+    /// The URLs of its SOAP ports.
+    pub fn addresses(&self) -> Vec<Text> {
+        self.ports.iter().filter_map(|port| soap(port, "address")?.located("location")).collect()
     }
 
     /// The name of the operation whose request starts with this element.
@@ -134,7 +146,7 @@ impl Wsdl {
             name: Text::new(name, span),
             description: documentation(&declared).or(documentation(&bound)),
             action: soap(&bound, "operation").and_then(|soap| soap.attribute("soapAction")).unwrap_or_default().into(),
-            is_soap_1_2: soap(&binding, "binding").is_some_and(|soap| soap.namespace == SOAP_1_2),
+            is_soap_1_2: is_soap_1_2(&binding),
             address: address.map(str::to_owned),
             headers: headers.map(str::to_owned).collect(),
             request,
@@ -191,6 +203,10 @@ fn remote(import: &Element, location: &str) -> Diagnostic {
     let message = format!("the import `{location}` is remote, and Facade reads only files");
     Diagnostic::new(Code::BadDocument, import.name.span, message)
         .hint("save the file beside the WSDL, and refer to it by its relative path")
+}
+
+fn is_soap_1_2(binding: &Element) -> bool {
+    soap(binding, "binding").is_some_and(|soap| soap.namespace == SOAP_1_2)
 }
 
 /// A child in the namespace of either SOAP binding.

@@ -123,7 +123,9 @@ impl<'a> Xsd<'a> {
         schema.nullable = matches!(element.attribute("nillable"), Some("true" | "1"));
         let description = documentation(&used.element).or(documentation(element)).or(schema.description.take());
         if occurs.repeated {
-            schema = Schema::new(Kind::List(Box::new(Schema { nullable: false, ..schema })), name.span);
+            // Libraries mark each record of a list as nillable, which would make all of its outputs nullable.
+            schema.nullable &= matches!(schema.kind, Kind::Plain(_));
+            schema = Schema::new(Kind::List(Box::new(schema)), name.span);
         }
         schema.description = description;
         schema.xml.attribute = element.is("attribute");
@@ -137,7 +139,12 @@ impl<'a> Xsd<'a> {
 
     fn named_type(&mut self, from: &Element, attribute: &str, occurs: Occurs) -> Result<Schema> {
         if let Some((XSD, name)) = from.reference(attribute) {
-            let format = matches!(name, "long" | "unsignedLong").then(|| Text::new("int64", from.name.span));
+            let format = match name {
+                "long" | "unsignedLong" => Some("int64"),
+                "base64Binary" | "hexBinary" => Some("byte"),
+                _ => None,
+            };
+            let format = format.map(|format| Text::new(format, from.name.span));
             return Ok(Schema { format, ..Schema::new(built_in(name), from.name.span) });
         }
         let declared = self.declarations.find(&["complexType", "simpleType"], from, attribute)?;
@@ -180,6 +187,8 @@ impl<'a> Xsd<'a> {
             match &*element.name {
                 // Such as `xml:lang`, whose schema no service ships.
                 "attribute" if element.attribute("ref").is_some_and(|name| name.starts_with("xml:")) => {}
+                // .NET sends a DataSet's own schema before its rows.
+                "element" if element.reference("ref") == Some((XSD, "schema")) => {}
                 "element" | "attribute" => {
                     let around = if element.is("element") { around } else { Occurs::default() };
                     let property = self.property(&child, false, around)?;

@@ -204,6 +204,7 @@ fn scalar(text: &str, in_flow: bool) -> String {
     for character in text.chars() {
         let _ = match character {
             '"' | '\\' => write!(quoted, "\\{character}"),
+            '\t' => quoted.write_str("\\t"),
             _ if is_unprintable(character) => write!(quoted, "\\u{:04X}", u32::from(character)),
             _ => quoted.write_char(character),
         };

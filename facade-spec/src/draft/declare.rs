@@ -17,6 +17,10 @@ impl Draft {
     /// `written` has the types that the spec declares, each as its words.
     pub fn declare(&mut self, types: &mut Types, reply: &Type, written: &HashMap<String, String>) -> bool {
         let mut uses = reached(types, reply, MOST_RECORDS);
+        let fields = uses.keys().flat_map(|id| &types[*id].fields);
+        let untyped = fields.filter(|field| *field.declared.ty.innermost() == Type::Opaque);
+        let untyped: Vec<_> = untyped.map(|field| field.name.to_string()).collect();
+        self.call.list("The reply also has these, whose types are not known", &untyped);
         loop {
             let kept: Vec<_> = uses.keys().copied().filter(|id| !types[*id].fields.is_empty()).collect();
             let has_a_name = |ty: &Type| match ty.innermost() {

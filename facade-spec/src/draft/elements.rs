@@ -56,11 +56,14 @@ impl<'a> Elements<'a> {
             }
             Kind::Object(id) if depth < DEEPEST => {
                 let mut members = self.draft.choose_members(self.objects, *id, depth);
-                if depth == 0 && members.iter().all(|member| !member.required) {
-                    // Libraries mark every argument as optional, records too.
+                if depth == 0 {
+                    // Libraries mark every argument that may be null as optional, records too.
                     let all = &self.objects[*id].properties;
                     let chosen = |member: &Property| members.iter().any(|known| std::ptr::eq(*known, member));
-                    members = all.iter().filter(|member| chosen(member) || !is_flat(&member.schema)).collect();
+                    members = all
+                        .iter()
+                        .filter(|member| chosen(member) || !(is_flat(&member.schema) || member.schema.read_only))
+                        .collect();
                     self.draft.inputs_left_out.retain(|name| members.iter().all(|member| member.name.as_str() != name));
                 }
                 let (attributes, children): (Vec<_>, Vec<_>) =

@@ -1,5 +1,7 @@
 //! Drafts the request of an API document's operation.
 
+use indexmap::IndexMap;
+
 use super::block::{Block, Value, bare};
 use super::elements::Elements;
 use super::inputs::{Wanted, is_plain, simplest};
@@ -8,7 +10,8 @@ use super::pages::{Paging, moves_pages};
 use super::tool::Draft;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{
-    Content, Kind, Location, Media, Objects, Operation, Property, Schema, is_supplied, template_parts,
+    Content, Kind, Location, Media, Objects, Operation, Property, Schema, is_supplied, query_pairs, template_parts,
+    without_query,
 };
 use crate::ir::{Effect, Format, Method, Upstream};
 use crate::source::{Span, Text};
@@ -52,12 +55,17 @@ pub fn choose_reply<'a>(
     }
 }
 
+fn from_environment(upstream: &Upstream, name: &str) -> String {
+    let variable = format!("{}_{}", snake(&upstream.name), snake(name).trim_start_matches("x_"));
+    format!("{{{{ env.{} }}}}", variable.to_uppercase())
+}
+
 impl Draft {
     /// The path, with an input for each parameter. `declared` are those that a document describes.
     pub fn path(&mut self, template: &str, declared: &[&Property]) -> String {
         let mut values: std::collections::HashMap<&str, String> = std::collections::HashMap::new();
         let mut path = String::new();
-        for (at, segment) in template.split(['?', '#']).next().unwrap_or_default().split('/').enumerate() {
+        for (at, segment) in without_query(template).split('/').enumerate() {
             path += if at > 0 { "/" } else { "" };
             let fixed = || template_parts(segment).flat_map(|(fixed, _)| fixed.chars());
             let narrow = fixed().any(|character| !character.is_alphanumeric() && !"-_.".contains(character));
@@ -93,7 +101,11 @@ impl Draft {
             let all = operation.parameters_in(location).map(|parameter| &parameter.property);
             all.filter(|property| !is_supplied(upstream, location, property)).collect()
         };
-        let path = self.path(&operation.route.path, &wanted(Location::Path));
+        let template = operation.parameters_in(Location::Path).fold(operation.route.path.to_string(), |path, found| {
+            let hole = format!("{{{}}}", found.property.name);
+            path.replace(&hole, &(found.prefix() + &hole))
+        });
+        let path = self.path(&template, &wanted(Location::Path));
         self.request_line(method, &path);
         let (subject, has_path_inputs) = (self.subject.clone(), !self.subject.is_empty());
 
@@ -102,6 +114,7 @@ impl Draft {
         parameters.retain(|found| found.required || paging.is_none() || !moves_pages(&found.name));
         let moved = paging.and_then(|paging| paging.settings.pairs().find(|(key, _)| *key == "param"));
         parameters.retain(|found| !matches!(moved, Some((_, Value::Text(name))) if *name == *found.name));
+        parameters.retain(|found| !(found.required && self.takes_as_key(&found.name, upstream)));
         for property in self.choose(&parameters) {
             query.set(&property.name, self.sent(objects, Wanted::of(property, "query"), 0));
         }
@@ -118,6 +131,41 @@ impl Draft {
         Ok(())
     }
 
+    /// Makes a key of the query the upstream's `auth`, if it is a credential and there is no other.
+    pub fn takes_as_key(&mut self, name: &str, upstream: &Upstream) -> bool {
+        let is_key = position(name, "api_key apikey app_key access_key access_token auth_token").is_some()
+            && upstream.auth.is_none()
+            && self.upstream_settings.is_empty();
+        if is_key {
+            let key = Block::of("query", name).with("value", from_environment(upstream, name));
+            self.upstream_settings.nest("auth", Block::of("api_key", Value::Inline(key)));
+        }
+        is_key
+    }
+
+    /// A query as the author typed it, with an input for each `{name}`.
+    pub fn typed_query(&mut self, query: &str, upstream: &Upstream) {
+        let mut values = IndexMap::<_, Vec<Value>>::new();
+        for (key, value) in query_pairs(query) {
+            if self.takes_as_key(&key, upstream) {
+                continue;
+            }
+            let schema = &Schema::default();
+            let value = match template_parts(&value).next() {
+                Some(("", Some(name))) => {
+                    self.input(Wanted { name, parent: "query", schema, required: true, narrow: false }).template()
+                }
+                _ => literal(&value),
+            };
+            values.entry(key).or_default().push(value.into());
+        }
+        let mut pairs = Block::default();
+        for (key, mut values) in values {
+            pairs.set(&key, if values.len() == 1 { values.remove(0) } else { Value::List(values) });
+        }
+        self.call.nest("query", pairs);
+    }
+
     fn headers(&mut self, parameters: &[&Property], objects: &Objects, upstream: &Upstream) {
         let mut headers = Block::default();
         for property in parameters {
@@ -127,9 +175,7 @@ impl Draft {
                 headers.set(name, "{{ intent }}");
             } else if property.required && (looks_secret(name) || has_word(name, "key user username tenant")) {
                 // Who is calling is not the agent's to choose.
-                let variable =
-                    format!("{}_{}", snake(&upstream.name), snake(name).trim_start_matches("x_")).to_uppercase();
-                self.upstream_headers.set(name, format!("{{{{ env.{variable} }}}}"));
+                self.upstream_headers.set(name, from_environment(upstream, name));
             } else if property.required {
                 headers.set(name, self.sent(objects, Wanted::of(property, "header"), 0));
             }

@@ -4,7 +4,7 @@ use super::block::{Block, Value};
 use super::elements::Elements;
 use super::names::literal;
 use super::tool::Draft;
-use crate::document::{Objects, SoapOperation};
+use crate::document::{ENVELOPE_1_1, ENVELOPE_1_2, Objects, SoapOperation, without_query};
 use crate::ir::{Effect, Expr, ExprKind, Method, Part};
 
 impl Draft {
@@ -12,7 +12,7 @@ impl Draft {
         let after_scheme =
             operation.address.as_deref().and_then(|address| address.split_once("://")).map(|(_, rest)| rest);
         let path = after_scheme.and_then(|rest| rest.find('/').map(|at| &rest[at..])).unwrap_or("/");
-        let path = path.split(['?', '#']).next().unwrap_or(path);
+        let path = without_query(path);
         let last_part = if let ExprKind::Template(parts) = &url.kind { parts.last() } else { None };
         let is_in_url = path != "/" && matches!(last_part, Some(Part::Text(text)) if text.ends_with(path));
         if self.effect != Effect::Read {
@@ -23,9 +23,9 @@ impl Draft {
         let action = literal(&operation.action.replace(|c: char| c == '"' || c.is_control(), ""));
         let (header, envelope) = if operation.is_soap_1_2 {
             let content_type = format!("application/soap+xml; charset=utf-8; action=\"{action}\"");
-            (Block::of("Content-Type", content_type), "http://www.w3.org/2003/05/soap-envelope")
+            (Block::of("Content-Type", content_type), ENVELOPE_1_2)
         } else {
-            (Block::of("SOAPAction", format!("\"{action}\"")), "http://schemas.xmlsoap.org/soap/envelope/")
+            (Block::of("SOAPAction", format!("\"{action}\"")), ENVELOPE_1_1)
         };
         self.call.nest("headers", header);
         self.call.list("The service also takes these inside <s:Header>", &operation.headers);

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::names::{has_word, is_id};
+use crate::document::{is_none, one_by_one};
 use crate::ir::Format;
 use crate::source::Text;
 use crate::types::{Dialect, Field, Record, RecordKind, Type, Types};
@@ -17,13 +18,11 @@ pub struct Inference<'a> {
 impl Inference<'_> {
     /// [`Type::Opaque`] where the values tell nothing, or are of different kinds.
     pub fn infer(&mut self, name: &str, values: &[&Node]) -> Type {
-        let present: Vec<_> = values.iter().copied().filter(|value| !self.is_null(value)).collect();
+        let present: Vec<_> = values.iter().copied().filter(|value| !is_none(value, self.dialect)).collect();
         let ty = if present.is_empty() {
             if self.format == Format::Csv { Type::String } else { Type::Opaque }
         } else if present.iter().any(|value| value.as_list().is_some()) {
-            // One item reads as a list of one.
-            let items = present.iter().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(*value)));
-            self.infer(name.strip_suffix('s').unwrap_or(name), &items.collect::<Vec<_>>()).list()
+            self.infer(name.strip_suffix('s').unwrap_or(name), &one_by_one(&present)).list()
         } else if present.iter().all(|value| value.as_map().is_some()) {
             self.object(name, &present)
         } else if present.iter().all(|value| value.as_str().is_some()) {
@@ -32,10 +31,6 @@ impl Inference<'_> {
             Type::Opaque
         };
         if present.len() < values.len() { ty.optional() } else { ty }
-    }
-
-    fn is_null(&self, value: &Node) -> bool {
-        value.is_null() || self.dialect.nulls.iter().flatten().any(|null| value.as_str() == Some(null))
     }
 
     fn object(&mut self, name: &str, values: &[&Node]) -> Type {
@@ -68,14 +63,38 @@ impl Inference<'_> {
         Type::Record(self.types.add_record(Record { name: name.to_owned(), kind: RecordKind::Reply, fields }))
     }
 
+    fn numeric(&self, name: &str, numerals: &[&str]) -> Type {
+        let all = |test: &dyn Fn(&str) -> bool| numerals.iter().all(|text| test(text));
+        let is_json = self.format == Format::Json;
+        let is_whole = all(&|text| !text.contains(['.', 'e', 'E']));
+        // Without quotes to tell, the next code may have a letter; and JavaScript clients round long ids.
+        let is_code = (is_id(name) || has_word(name, "no number code zip phone sku"))
+            && !(is_json && all(&|text| text.parse::<i32>().is_ok()));
+        let is_safe = all(&|text| text.parse::<i64>().is_ok_and(|number| number.unsigned_abs() < 1 << 53));
+        let mut fractions = numerals.iter().filter_map(|text| text.split_once('.'));
+        // In a spreadsheet's export, `1.200` may be twelve hundred.
+        let may_be_grouped = self.format == Format::Csv
+            && !is_whole
+            && fractions.clone().all(|(whole, fraction)| fraction.len() == 3 && whole.len() <= 3 && whole != "0");
+        if may_be_grouped || (is_whole && (is_code || !is_safe)) {
+            Type::String
+        } else if has_word(name, "amount price cost balance fee tax subtotal")
+            || fractions.any(|(_, cents)| cents.len() == 2)
+        {
+            Type::Decimal
+        } else if is_whole && !has_word(name, "percent percentage ratio rate average weight latitude longitude") {
+            Type::Integer
+        } else {
+            Type::Number
+        }
+    }
+
     fn plain(&self, name: &str, values: &[&Node]) -> Type {
         let texts = || values.iter().filter_map(|value| value.as_str());
         let all = |test: &dyn Fn(&str) -> bool| texts().all(test);
         let spelled = |format: &Option<String>| {
             format.as_ref().is_some_and(|format| all(&|text| jiff::fmt::strtime::parse(format, text).is_ok()))
         };
-        let is_json = self.format == Format::Json;
-        let is_money = has_word(name, "amount price cost balance fee tax subtotal");
         let has_comma = |text: &str| {
             text.contains(',')
                 && text.replace([' ', '\u{A0}'], "").replace(',', ".").parse::<rust_decimal::Decimal>().is_ok()
@@ -85,22 +104,7 @@ impl Inference<'_> {
         {
             Type::Boolean
         } else if values.iter().all(|value| value.as_number().is_some()) {
-            let is_whole = all(&|text| !text.contains(['.', 'e', 'E']));
-            // Without quotes to tell, the next code may have a letter; and JavaScript clients round long ids.
-            let is_code = is_id(name) || has_word(name, "no number code zip phone sku");
-            match is_whole {
-                true if is_code && (!is_json || !all(&|text| text.parse::<i32>().is_ok())) => Type::String,
-                true if !all(&|text| text.parse::<i64>().is_ok_and(|number| number.unsigned_abs() < 1 << 53)) => {
-                    Type::String
-                }
-                true if !is_money => Type::Integer,
-                _ if is_money
-                    || texts().any(|text| text.split_once('.').is_some_and(|(_, cents)| cents.len() == 2)) =>
-                {
-                    Type::Decimal
-                }
-                _ => Type::Number,
-            }
+            self.numeric(name, &texts().collect::<Vec<_>>())
         } else if self.dialect.decimal_comma == Some(true)
             && texts().any(has_comma)
             && all(&|text| has_comma(text) || text.parse::<i64>().is_ok())

@@ -1,7 +1,9 @@
 //! Inputs for the values that a request takes, and the trees of templates that send them.
 
 use super::block::{Block, Value, bare};
-use super::names::{brief, camel, capitalized, is_id, literal, looks_internal, looks_secret, position, snake, words};
+use super::names::{
+    brief, camel, capitalized, has_word, is_id, literal, looks_internal, looks_secret, position, snake, words,
+};
 use super::tool::Draft;
 use crate::document::{Kind, ObjectId, Objects, Property, Schema};
 use crate::types::{LegacyCode, Type, Types};
@@ -76,7 +78,8 @@ impl Draft {
             let holdable = if let Kind::List(item) = &simplest(schema).kind { typed(item) } else { typed(schema) };
             // These would turn the reply into a stream, or into what the draft does not read.
             let changes_the_reply = position(name, "watch follow stream pretty format fields callback").is_some();
-            let hidden = looks_secret(name) || looks_internal(name, schema.description.as_deref());
+            let grants_rights = has_word(name, "admin superuser staff sudo privileged role roles permissions");
+            let hidden = grants_rights || looks_secret(name) || looks_internal(name, schema.description.as_deref());
             holdable && !(changes_the_reply || hidden || schema.deprecated || schema.has_format("password"))
         };
         let sendable = properties.iter().copied().filter(|property| !property.schema.read_only);

@@ -14,6 +14,7 @@ mod names;
 mod outputs;
 mod pages;
 mod project;
+mod scenarios;
 mod source;
 mod tool;
 
@@ -163,14 +164,12 @@ fn edits(
     upstream: &Upstream,
     draft: &Draft,
 ) -> Result<Vec<(PathBuf, Vec<u8>)>, Diagnostic> {
-    let additions: [(&Path, &[&str], Block); 3] = [
+    let of_upstream = &sources[upstream.name.span.file].path;
+    let additions: [(&Path, &[&str], Block); 4] = [
         (root, &["tools"], draft.to_block()),
         (root, &["types"], draft.types.clone()),
-        (
-            &sources[upstream.name.span.file].path,
-            &["upstreams", &upstream.name, "headers"],
-            draft.upstream_headers.clone(),
-        ),
+        (of_upstream, &["upstreams", &upstream.name], draft.upstream_settings.clone()),
+        (of_upstream, &["upstreams", &upstream.name, "headers"], draft.upstream_headers.clone()),
     ];
     let mut texts: IndexMap<&Path, String> = IndexMap::new();
     for (path, keys, entries) in additions.into_iter().filter(|(_, _, entries)| !entries.is_empty()) {

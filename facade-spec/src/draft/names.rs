@@ -59,7 +59,8 @@ pub fn looks_secret(legacy: &str) -> bool {
     let name = snake(legacy);
     let is_key = name.contains("_key") && has_word(&name, "encryption ssh license unlock client tls");
     let is_likely = has_word(&name, "pass passcode auth authorization session signature hash pan totp psk dsn env");
-    sensitivity(&name) == Some("secret") || is_key || is_likely || name.contains("account_number")
+    let is_code = name.ends_with("_code") && has_word(&name, "reset recovery activation verification security access");
+    sensitivity(&name) == Some("secret") || is_key || is_code || is_likely || name.contains("account_number")
 }
 
 pub fn looks_internal(legacy: &str, description: Option<&str>) -> bool {
@@ -67,7 +68,9 @@ pub fn looks_internal(legacy: &str, description: Option<&str>) -> bool {
     let says = ["internal use", "internal only", "used internally", "staff only", "confidential", "do not expose"];
     (legacy.starts_with('_') && !is_id(legacy))
         || snake(legacy).starts_with("int_")
-        || has_word(legacy, "private")
+        || has_word(legacy, "private margin markup")
+        || position(legacy, "cost_price unit_cost purchase_price").is_some()
+        || (has_word(legacy, "ip") && has_word(legacy, "login sign client remote last registration"))
         || sensitivity(legacy) == Some("internal")
         || says.iter().any(|phrase| description.contains(phrase))
 }

@@ -16,6 +16,9 @@ const TELLING: &str = "id name title subject summary number login username displ
 /// What only wraps a reply's data.
 const WRAPPING: &str = "ok success api_version kind status_code http_status_code";
 
+/// What stands beside a reply's data to say how the request went.
+const VERDICT: &str = "result status code message msg error error_code error_message request_id";
+
 /// A reply's type, and where its records are.
 #[derive(Clone, Copy)]
 pub struct Reply<'a> {
@@ -83,6 +86,13 @@ fn wrapped<'a>(types: &'a Types, ty: &Type) -> Option<&'a Field> {
     (data.next().is_none() && !looks_secret(&only.name)).then_some(only)
 }
 
+/// The one field of a record that only wraps a list, as XML has an element around the items.
+fn only_list<'a>(types: &'a Types, ty: &Type) -> Option<&'a Field> {
+    let Type::Record(id) = ty.present() else { return None };
+    let [only] = &types[*id].fields[..] else { return None };
+    matches!(only.declared.ty.present(), Type::List(_)).then_some(only)
+}
+
 /// An output that says whether a field is there, where none can be shown.
 fn presence(field: &Field, source: &str) -> (String, String) {
     let (name, value) = (snake(&field.name), member(source, &field.name));
@@ -98,22 +108,28 @@ impl Picker<'_> {
         let record = &self.reply.types[id];
         let (withheld, mut offered): (Vec<_>, Vec<_>) =
             record.fields.iter().partition(|field| self.is_withheld(id, field));
-        let is_current = |field: &Field| {
+        let is_worth_showing = |field: &Field| {
             let description = field.declared.description.as_deref().unwrap_or_default();
-            !field.declared.deprecated && !description.to_lowercase().contains("deprecated")
+            let is_file = matches!(self.reply.facts.format_of(field), Some("byte" | "binary"));
+            !is_file && !field.declared.deprecated && !description.to_lowercase().contains("deprecated")
         };
-        if offered.iter().any(|field| is_current(field)) {
-            offered.retain(|field| is_current(field));
+        if offered.iter().any(|field| is_worth_showing(field)) {
+            offered.retain(|field| is_worth_showing(field));
         }
         let mut chosen = self.choose(&offered, detail);
         let few = chosen.len() <= 6;
         let telling = chosen.iter().any(|(field, _)| position(&field.name, WRAPPING).is_none());
+        let is_envelope = self.open.is_empty()
+            && chosen
+                .iter()
+                .all(|(field, _)| position(&field.name, WRAPPING).or(position(&field.name, VERDICT)).is_some());
         if self.open.len() < DEEPEST && (!telling || (detail == Detail::Full && self.open.len() < 2)) {
             self.open.push(id);
             let (mut records, mut lists) = (if detail == Detail::Full { 4 } else { 1 }, if few { 2 } else { 0 });
             for field in &offered {
                 let (ty, value) = (&field.declared.ty, member(source, &field.name));
-                let inner = if telling && !matches!(ty.present(), Type::List(_)) { Detail::Brief } else { detail };
+                let is_aside = telling && !is_envelope && !matches!(ty.present(), Type::List(_));
+                let inner = if is_aside { Detail::Brief } else { detail };
                 let (room, nested) = match ty.present() {
                     Type::Record(_) if records > 0 => (&mut records, self.record(ty, &value, inner)),
                     Type::List(_) if lists > 0 => (&mut lists, self.collection(&field.name, ty, &value, inner)),
@@ -129,7 +145,7 @@ impl Picker<'_> {
             }
             self.open.pop();
         }
-        self.lay_out(id, source, chosen, &withheld, detail)
+        self.lay_out(id, source, chosen, &withheld)
     }
 
     /// The plain fields that are shown, each with its entry so far.
@@ -151,14 +167,7 @@ impl Picker<'_> {
         plain.into_iter().map(|field| (field, Block::default())).collect()
     }
 
-    fn lay_out(
-        &self,
-        id: RecordId,
-        source: &str,
-        mut chosen: Vec<(&Field, Block)>,
-        withheld: &[&Field],
-        detail: Detail,
-    ) -> Block {
+    fn lay_out(&self, id: RecordId, source: &str, mut chosen: Vec<(&Field, Block)>, withheld: &[&Field]) -> Block {
         let mut names: Names = ["replayed", "unavailable"].into_iter().collect();
         let (mut block, mut others) = (Block::default(), Vec::new());
         for field in &self.reply.types[id].fields {
@@ -167,7 +176,8 @@ impl Picker<'_> {
                 others.extend((!listed).then(|| field.name.to_string()));
                 continue;
             };
-            let mut own = snake(&field.name);
+            let plural = only_list(self.reply.types, &field.declared.ty).filter(|list| list.name.ends_with('s'));
+            let mut own = snake(&plural.unwrap_or(field).name);
             // XML names a list after its item.
             if matches!(field.declared.ty.present(), Type::List(item) if snake(&self.reply.types.show(item)) == own) {
                 own.push_str(if own.ends_with('s') { "" } else { "s" });
@@ -193,9 +203,7 @@ impl Picker<'_> {
             "Left out, as they look secret, personal or internal",
             &withheld.iter().map(|field| field.name.to_string()).collect::<Vec<_>>(),
         );
-        if detail == Detail::Full {
-            block.list(&format!("Also in {source}"), &others);
-        }
+        block.list(&format!("Also in {source}"), &others);
         block
     }
 
@@ -207,11 +215,7 @@ impl Picker<'_> {
 
     fn record(&mut self, ty: &Type, source: &str, detail: Detail) -> Option<Block> {
         let Type::Record(id) = ty.present() else { return None };
-        // Such as the XML element around the items of a list.
-        if let [only] = &self.reply.types[*id].fields[..]
-            && matches!(only.declared.ty.present(), Type::List(_))
-            && !self.is_withheld(*id, only)
-        {
+        if let Some(only) = only_list(self.reply.types, ty).filter(|only| !self.is_withheld(*id, only)) {
             return self.collection(&only.name, &only.declared.ty, &member(source, &only.name), Detail::Full);
         }
         let fields = Value::Block(self.shown(*id, source, detail)?);

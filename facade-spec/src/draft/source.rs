@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::Wish;
-use super::block::{Block, bare};
+use super::block::{Block, Value, bare};
 use super::from_operation::{choose_reply, name_from_path, unsupported};
 use super::infer::Inference;
-use super::inputs::Wanted;
-use super::names::{literal, position};
+use super::names::position;
 use super::outputs::Reply;
 use super::pages::recognise;
 use super::tool::{Draft, Setting};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Document, Location, Reader, ReplyTypes, Route, Sample, Schema, Wsdl, template_parts};
+use crate::document::{Document, Location, Reader, ReplyTypes, Route, Sample, Wsdl, template_parts};
 use crate::files::Files;
 use crate::ir::{Effect, Format, Method, Upstream};
 use crate::provenance::member;
@@ -65,7 +64,8 @@ impl Drafter<'_> {
         let descriptions = [operation.summary.as_deref(), operation.description.as_deref()];
         let mut draft = Draft::new(&self.setting, &name, method, descriptions);
         let query: Vec<_> = operation.parameters_in(Location::Query).map(|parameter| &parameter.property).collect();
-        let pageable = typed.ty.as_ref().filter(|_| method == Method::Get && !is_sampled);
+        let pageable =
+            typed.ty.as_ref().filter(|_| method == Method::Get && draft.effect == Effect::Read && !is_sampled);
         let paging = pageable.and_then(|(ty, _)| recognise(&typed.types, ty, &query, has_link_header));
         draft.request(&operation, method, &document.objects, self.upstream, paging.as_ref())?;
         self.reply(&mut draft, &mut typed, is_sampled);
@@ -74,7 +74,7 @@ impl Drafter<'_> {
             typed.ty = Some((paging.items, Format::Json));
         }
         if let Some((ty, _)) = typed.ty.as_mut().filter(|(ty, _)| *ty != Type::Opaque && operation.has_status(204)) {
-            draft.outcomes.push(super::block::Value::Inline(Block::of("status", bare(204)).with("is", "absent")));
+            draft.outcomes.push(Value::Inline(Block::of("status", bare(204)).with("is", "absent")));
             *ty = ty.clone().optional();
         }
         Ok(finish(draft, &typed))
@@ -93,27 +93,7 @@ impl Drafter<'_> {
         let mut draft = Draft::new(&self.setting, &name_from_path(method, path), method, [None, None]);
         let path = draft.path(path, &[]);
         draft.request_line(method, &path);
-        let mut pairs = Block::default();
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            pairs.set(
-                &decoded(key),
-                match template_parts(value).next() {
-                    Some(("", Some(name))) => draft
-                        .input(Wanted {
-                            name,
-                            parent: "query",
-                            schema: &Schema::default(),
-                            required: true,
-                            narrow: false,
-                        })
-                        .template(),
-                    _ => literal(&decoded(value)),
-                },
-            );
-        }
-        draft.call.nest("query", pairs);
+        draft.typed_query(query, self.upstream);
         if !matches!(method, Method::Get | Method::Delete) {
             draft.call.comment("Its body goes here, under `json`, `form`, `xml` or `text`.");
         }
@@ -217,7 +197,7 @@ fn find_route(reader: &mut Reader, written: &str) -> Result<Route> {
         return Ok(route.clone());
     }
     // The path may be there, behind a broken reference.
-    reader.route(method.as_deref().unwrap_or_default(), path)?;
+    reader.route(method.as_deref().unwrap_or_default(), path, &[])?;
     let unknown =
         Diagnostic::new(Code::UnknownOperation, None, format!("the API document has no operation `{written}`"));
     let line = |route: Route| format!("\n{route}{}", route.id().map(|id| format!("  ({id})")).unwrap_or_default());

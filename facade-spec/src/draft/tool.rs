@@ -7,6 +7,8 @@ use crate::ir::{Effect, Format, Method};
 /// The longest name of a tool that all clients accept.
 const LONGEST_NAME: usize = 64;
 
+const DESTROYING: &str = "delete remove destroy purge prune kill erase wipe drop revoke";
+
 pub struct Draft {
     pub name: String,
     pub description: String,
@@ -26,8 +28,9 @@ pub struct Draft {
     /// What it adds to the spec's `types`, and the names taken there.
     pub types: Block,
     pub type_names: Names,
-    /// What it adds to its upstream's `headers`.
+    /// What it adds to its upstream's `headers`, and to the upstream itself.
     pub upstream_headers: Block,
+    pub upstream_settings: Block,
 }
 
 /// What the author asks for, and what the spec has already.
@@ -47,20 +50,20 @@ impl Draft {
             name.truncate(name.rfind('_').unwrap_or(LONGEST_NAME - 3));
         }
         let effect = match method {
-            _ if setting.only_reads || method == Method::Get => Effect::Read,
-            Method::Delete => Effect::Destructive,
-            _ if has_word(&name, "delete remove destroy purge prune kill erase wipe drop revoke") => {
-                Effect::Destructive
-            }
+            _ if setting.only_reads => Effect::Read,
+            // In the middle of a read's name, such a word is a noun: `get_kill_switch`.
+            Method::Get if !has_word(&outer_words(&name), DESTROYING) => Effect::Read,
+            _ if method == Method::Delete || has_word(&name, DESTROYING) => Effect::Destructive,
             _ => Effect::Write,
         };
+        let about = || format!("{}.", capitalized(&words(setting.name.unwrap_or(&name))));
         let mut scope = Names::for_expressions();
         let mut call = Block::default();
         if let Some(upstream) = setting.upstream {
             call.set("upstream", upstream);
         }
         Self {
-            description: describe(descriptions).unwrap_or_else(|| format!("{}.", capitalized(&words(&name)))),
+            description: describe(descriptions).unwrap_or_else(about),
             name: setting.name.map_or_else(|| setting.tool_names.clone().take(&[&name]), str::to_owned),
             effect,
             reply: scope.take(&["reply"]),
@@ -75,13 +78,18 @@ impl Draft {
             types: Block::default(),
             type_names: setting.type_names.clone(),
             upstream_headers: Block::default(),
+            upstream_settings: Block::default(),
         }
     }
 
     pub fn request_line(&mut self, method: Method, path: &str) {
         self.call.set(method.word(), path);
-        if self.effect == Effect::Read && method != Method::Get {
-            self.call.set("safe", bare(true));
+        let reads = self.effect == Effect::Read;
+        if !reads && method == Method::Get {
+            self.call.comment("Its name says that it changes something. If it does not, draft it with `--read`.");
+        }
+        if reads != (method == Method::Get) {
+            self.call.set("safe", bare(reads));
         }
     }
 
@@ -119,6 +127,12 @@ impl Draft {
         tool.nest("output", self.outputs.clone());
         Block::of(&self.name, Value::Block(tool))
     }
+}
+
+/// The first and the last word of a name, without what it is found by.
+fn outer_words(name: &str) -> String {
+    let words: Vec<_> = name.split('_').take_while(|word| *word != "by").collect();
+    [words.first(), words.last()].into_iter().flatten().copied().collect::<Vec<_>>().join(" ")
 }
 
 /// A summary, and a description where it adds to that.

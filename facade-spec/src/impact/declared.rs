@@ -1,13 +1,14 @@
 //! Compares the fields that a tool reads, as the spec declares them, with a sample or with another source's types.
 
+use super::codes::{conversions, new_codes};
 use super::rename::replacement;
 use super::{broken, changed};
 use crate::diagnostic::Diagnostic;
-use crate::document::{Member, Sample};
-use crate::ir::{Expr, ExprKind, Format, Op, Spec, Tool, VariableId, VariableKind};
-use crate::provenance::{Origin, Provenance, Read, ReplyPart, Root, Step};
+use crate::document::{Member, Sample, is_none, one_by_one};
+use crate::ir::{Format, Spec, VariableId};
+use crate::provenance::{Provenance, Read, ReplyPart, Root, Step};
 use crate::source::{Span, Text};
-use crate::types::{Declared, Dialect, Enum, EnumId, Type, Types};
+use crate::types::{Declared, Dialect, EnumId, Type, Types};
 use crate::yaml::Node;
 
 /// What is known of a part of the new reply.
@@ -104,7 +105,7 @@ impl Comparer<'_> {
             (Step::Item, Evidence::Typed(types, declared)) => {
                 Some(Evidence::Typed(types, declared.items().unwrap_or(declared.clone())))
             }
-            (Step::Item, Evidence::Values(values)) => Some(Evidence::Values(items(values))),
+            (Step::Item, Evidence::Values(values)) => Some(Evidence::Values(one_by_one(values))),
             (Step::Key | Step::Packed, _) => None,
         }
     }
@@ -153,14 +154,7 @@ impl Comparer<'_> {
                     .iter()
                     .flat_map(|value| value.as_map().unwrap_or_default())
                     .filter(|(key, _)| seen.insert(key.as_str()));
-                let member = |(key, _): &(Text, Node)| Member {
-                    name: key.clone(),
-                    kind: String::new(),
-                    may_be_none: false,
-                    description: String::new(),
-                    codes: Vec::new(),
-                };
-                values.iter().any(is_filled).then(|| keys.map(member).collect())
+                values.iter().any(is_filled).then(|| keys.map(|(key, _)| Member::named(key)).collect())
             }
         }
     }
@@ -169,8 +163,6 @@ impl Comparer<'_> {
         let (name, declared, source) = (&read.field.name, &read.field.declared, self.source);
         let Some(found) = self.find(parent, name) else { return self.missing(read, parent).into_iter().collect() };
         let dialect = declared.dialect.as_deref().unwrap_or(self.dialect);
-        let is_null =
-            |value: &Node| value.is_null() || dialect.nulls.iter().flatten().any(|null| value.as_str() == Some(null));
         let (misfit, has_null, codes) = match &found.evidence {
             Evidence::Typed(types, now) => {
                 let codes =
@@ -178,12 +170,13 @@ impl Comparer<'_> {
                 ((!reads_as(&now.ty, &declared.ty)).then(|| Member::kind_of(types, now.ty.present())), false, codes)
             }
             Evidence::Values(values) => {
-                let present: Vec<_> = values.iter().copied().filter(|value| !is_null(value)).collect();
+                let present: Vec<_> = values.iter().copied().filter(|value| !is_none(value, dialect)).collect();
                 let odd = present.iter().find(|value| !self.fits(value, &declared.ty, dialect));
                 // Empty text is text, and an empty element an empty record or list.
                 let is_empty = self.format != Format::Json
                     && matches!(declared.ty, Type::String | Type::Record(_) | Type::List(_));
-                let codes: indexmap::IndexSet<_> = items(&present).iter().filter_map(|value| value.as_str()).collect();
+                let codes: indexmap::IndexSet<_> =
+                    one_by_one(&present).iter().filter_map(|value| value.as_str()).collect();
                 (
                     odd.map(|value| kind(value).to_owned()),
                     present.len() < values.len() && !is_empty,
@@ -253,7 +246,7 @@ impl Comparer<'_> {
         };
         match ty.present() {
             _ if value.is_null() => true,
-            Type::List(item) => items(&[value]).iter().all(|one| self.fits(one, item, dialect)),
+            Type::List(item) => one_by_one(&[value]).iter().all(|one| self.fits(one, item, dialect)),
             Type::Record(_) | Type::Map(_) => value.as_map().is_some() || value.as_list().is_some_and(<[_]>::is_empty),
             plain if plain.is_plain() && value.as_str().is_none() => {
                 value.get("#text").is_some_and(|text| self.fits(text, ty, dialect))
@@ -272,10 +265,6 @@ impl Comparer<'_> {
             _ => true,
         }
     }
-}
-
-fn items<'a>(values: &[&'a Node]) -> Vec<&'a Node> {
-    values.iter().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(*value))).collect()
 }
 
 /// What a value is, without the value: a sample may hold real data.
@@ -303,43 +292,4 @@ fn reads_as(now: &Type, declared: &Type) -> bool {
         (Type::String, Type::Date | Type::DateTime) => true,
         (now, declared) => now == declared,
     }
-}
-
-/// What becomes of those of `codes` that an enum does not name.
-pub fn new_codes(names: &Enum, field: &Text, codes: &[String]) -> Option<Diagnostic> {
-    let is_named =
-        |code: &&String| names.names.iter().flat_map(|name| &name.codes).any(|known| known.to_string() == **code);
-    let unknown: Vec<_> =
-        codes.iter().filter(|code| !is_named(code)).take(20).map(|code| format!("`{code}`")).collect();
-    let fate = match names.names.iter().find(|name| name.otherwise) {
-        Some(otherwise) => format!("would be `{}`", otherwise.name),
-        None => "would fail the call".into(),
-    };
-    let cause = changed(field.span, format!("`{field}` may now be {}, which {fate}", unknown.join(" or ")));
-    (!unknown.is_empty()).then(|| cause.related(names.span, format!("`{}` has no name for it", names.name)))
-}
-
-/// Every expression of a tool.
-pub fn expressions<'a>(spec: &'a Spec, tool: &'a Tool, provenance: &Provenance) -> Vec<&'a Expr> {
-    let mut roots: Vec<_> = tool.handler().iter().flat_map(|handler| handler.expressions()).collect();
-    roots.extend(provenance.calls.iter().filter_map(|id| spec.call(*id)).flat_map(|call| call.expressions()));
-    let lets = spec.needs(roots.iter().copied(), |_| true).into_iter().filter_map(|id| match &spec[id].kind {
-        VariableKind::Let(value) => Some(value),
-        _ => None,
-    });
-    roots.extend(lets.collect::<Vec<_>>());
-    roots
-}
-
-/// The legacy values that a tool turns into the names of an enum.
-pub fn conversions<'a>(spec: &'a Spec, tool: &'a Tool, provenance: &mut Provenance<'a>) -> Vec<(Origin, EnumId)> {
-    let mut found = Vec::new();
-    for root in expressions(spec, tool, provenance) {
-        root.visit(&mut |expr| {
-            if let (ExprKind::Op(Op::Convert, operands, _), Type::Enum(names)) = (&expr.kind, expr.ty.present()) {
-                found.extend(provenance.behind(&operands[0]).content().map(|origin| (origin.clone(), *names)));
-            }
-        });
-    }
-    found
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::declared::{Evidence, against, conversions, new_codes};
+use super::codes::{conversions, mentions, new_codes};
+use super::declared::{Evidence, against};
 use super::rename::{moved, replacement};
 use super::{Side, changed, counterpart};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{Member, ToolUses, Use};
 use crate::files::Files;
-use crate::ir::{ExprKind, Literal, Spec, Tool};
+use crate::ir::{Spec, Tool};
 use crate::provenance::Provenance;
 use crate::source::Sources;
 
@@ -55,6 +56,7 @@ pub fn causes<'a>(
     let is_broken = causes.iter().any(Diagnostic::is_error);
     let nulls = if is_broken { Vec::new() } else { now_nullable(provenance, &new.checked.spec, tool) };
     causes.extend(differences(spec, tool, provenance, before, after, &nulls));
+    causes.extend(narrowings(before, after));
 
     // A call's own `returns` overrides a document, but what the document changes there is news all the same.
     for call in provenance.calls.clone() {
@@ -153,7 +155,14 @@ fn differences<'a>(
     causes
 }
 
-fn mentions(spec: &Spec, tool: &Tool, provenance: &Provenance, code: &str) -> bool {
-    let is_it = |expr: &crate::ir::Expr| matches!(&expr.kind, ExprKind::Literal(Literal::Text(text) | Literal::Numeral(text)) if text == code);
-    super::declared::expressions(spec, tool, provenance).iter().any(|root| root.any(&is_it))
+/// Values that the new document may refuse, and the old one took.
+fn narrowings(before: &ToolUses, after: &ToolUses) -> Vec<Diagnostic> {
+    let mut causes = Vec::new();
+    for (span, new) in &after.sent {
+        for limit in before.sent.get(span).map(|old| new.narrowed_since(old)).unwrap_or_default() {
+            let cause = changed(*span, format!("`{}` now takes {limit}, and this may not fit", new.name));
+            causes.push(cause.related(new.name.span, "in the new document"));
+        }
+    }
+    causes
 }

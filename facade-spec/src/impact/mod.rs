@@ -3,6 +3,7 @@
 //! With a new API document, the spec is checked against both, and what each tool takes from them is compared. A WSDL
 //! or a sample is compared with the types that the spec declares itself.
 
+mod codes;
 mod declared;
 mod documented;
 mod rename;
@@ -10,11 +11,11 @@ mod soap;
 
 use std::path::{Path, PathBuf};
 
-use crate::check::Documents;
+use crate::check::{Documents, outline, written_query};
 use crate::diagnostic::{Code, Diagnostic, tidy};
 use crate::document::{Sample, Uses, Wsdl};
 use crate::files::Files;
-use crate::ir::{Spec, Tool, VariableId};
+use crate::ir::{Exchange, Spec, Tool, VariableId};
 use crate::provenance::Provenance;
 use crate::source::Sources;
 use crate::{Checked, check_with};
@@ -162,22 +163,30 @@ fn calls_named(
         name.as_deref()
             .is_none_or(|name| [&*full_name(found), &spec.tools[found.0].name, &spec[found.1].name].contains(&name))
     };
-    // Calls with bodies, such as SOAP's, differ by more than their paths.
-    let target = |(_, id): &(usize, VariableId)| {
-        spec.call(*id).map(|call| &call.exchange).map(|exchange| {
-            let request = &exchange.request;
-            let body = request.body.as_ref().map(|body| body.value.span);
-            (request.upstream, request.method, crate::check::outline(request), exchange.format, body)
-        })
+    let are_alike = |one: &(usize, VariableId), other: &(usize, VariableId)| {
+        spec.call(one.1)
+            .zip(spec.call(other.1))
+            .is_some_and(|(one, other)| asks_the_same(&one.exchange, &other.exchange))
     };
     let mut named = all.iter().filter(is_named);
-    match named.next().map(target).filter(|first| named.all(|other| target(other) == *first)) {
-        Some(wanted) => Ok(all.iter().filter(|found| target(found) == wanted).copied().collect()),
+    match named.next().filter(|first| named.all(|other| are_alike(first, other))) {
+        Some(wanted) => Ok(all.iter().filter(|found| are_alike(wanted, found)).copied().collect()),
         None => {
             let names: Vec<_> = all.iter().map(full_name).collect();
             Err(Refusal::UnknownName(format!("write TOOL.CALL=FILE, with one of: {}", names.join(", "))))
         }
     }
+}
+
+/// SOAP has many operations at one path, and so has an API that names its action in the query.
+fn asks_the_same(one: &Exchange, other: &Exchange) -> bool {
+    let target = |Exchange { request, format, .. }: &Exchange| {
+        (request.upstream, request.method, outline(request), *format, request.body.as_ref().map(|body| body.value.span))
+    };
+    let others = written_query(&other.request);
+    let differs =
+        |(key, value): &(&str, &str)| others.iter().any(|(known, _)| known == key) && !others.contains(&(key, value));
+    target(one) == target(other) && !written_query(&one.request).iter().any(differs)
 }
 
 fn broken(span: crate::Span, message: String) -> Diagnostic {

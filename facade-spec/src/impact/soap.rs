@@ -5,11 +5,17 @@ use super::rename::replacement;
 use super::{broken, changed};
 use crate::diagnostic::Diagnostic;
 use crate::document::xml::{self, Element};
-use crate::document::{HOLE, Kind, Member, Objects, Property, ReplyTypes, Schema, SoapOperation, Wsdl};
+use crate::document::{
+    ENVELOPE_1_2, HOLE, Kind, Member, Objects, Property, ReplyTypes, Schema, SoapOperation, Wsdl, without_query,
+};
 use crate::ir::{BodyKind, Expr, ExprKind, Format, Part, Request, Spec};
 use crate::provenance::Provenance;
-use crate::source::Span;
+use crate::source::{Span, Text};
 use crate::types::{Type, Types};
+
+/// The branches of an [`ExprKind::If`].
+const THEN: usize = 1;
+const ELSE: usize = 2;
 
 pub fn causes<'a>(
     spec: &'a Spec,
@@ -19,69 +25,78 @@ pub fn causes<'a>(
 ) -> Vec<Diagnostic> {
     let mut causes = Vec::new();
     for call in provenance.calls.clone() {
-        let Some(request) =
-            spec.call(call).map(|call| &call.exchange.request).filter(|request| request.upstream == upstream)
-        else {
-            continue;
-        };
+        let Some(request) = spec.call(call).map(|call| &call.exchange.request) else { continue };
         let Some(body) = request.body.as_ref().filter(|body| body.kind == BodyKind::Xml) else { continue };
-        let (mut values, span) = (Vec::new(), body.value.span);
-        let Ok(envelope) = xml::parse(&outline(&body.value, &mut values), span.file) else {
-            causes.push(changed(
-                span,
-                "this body could not be compared, since its branches are not each whole XML".into(),
-            ));
+        if request.upstream != upstream {
             continue;
-        };
-        let Some(sent) = envelope.first("Body").and_then(|body| body.children.first()) else { continue };
-        let operation = match wsdl.operation_taking(&sent.name).map(|name| wsdl.operation(&name)) {
-            Some(Ok(operation)) => operation,
-            Some(Err(flaw)) => {
-                causes.push(
-                    flaw.span
-                        .into_iter()
-                        .fold(broken(span, flaw.message), |cause, at| cause.related(at, "in the WSDL")),
-                );
-                continue;
-            }
-            None => {
-                let cause = broken(span, format!("no operation of the WSDL takes `{}`", sent.name));
-                causes.push(cause.suggest(&sent.name, wsdl.operation_names().iter().map(String::as_str)));
-                continue;
-            }
-        };
-        causes.extend(action(request, &operation));
-        let mut comparer = Comparer { spec, objects: &wsdl.objects, values, span, causes: &mut causes };
-        operation.request.first().into_iter().for_each(|part| comparer.element(sent, part));
+        }
+        let Some(operation) = compare_request(spec, request, &body.value, wsdl, &mut causes) else { continue };
         let mut types = Types::default();
-        let reply = operation
-            .reply
-            .map(|schema| ReplyTypes::default().declare(&mut types, &wsdl.objects, &schema, Format::Xml));
-        causes.extend(against(
-            spec,
-            provenance,
-            call,
-            Evidence::Typed(&types, reply.unwrap_or(Type::Never.list().into())),
-            "the WSDL",
-        ));
+        let declare = |schema| ReplyTypes::default().declare(&mut types, &wsdl.objects, &schema, Format::Xml);
+        let reply = operation.reply.map_or(Type::Never.list().into(), declare);
+        causes.extend(against(spec, provenance, call, Evidence::Typed(&types, reply), "the WSDL"));
     }
     causes
 }
 
-/// A template's text with each first branch taken and each loop run once. A value is a [`HOLE`] and its position.
-fn outline<'a>(template: &'a Expr, values: &mut Vec<&'a Expr>) -> String {
+/// Gives the operation that the request is for, if there is one.
+fn compare_request(
+    spec: &Spec,
+    request: &Request,
+    template: &Expr,
+    wsdl: &mut Wsdl,
+    causes: &mut Vec<Diagnostic>,
+) -> Option<SoapOperation> {
+    let (mut values, span) = (Vec::new(), template.span);
+    let [fullest, barest] = [THEN, ELSE].map(|branch| xml::parse(&outline(template, branch, &mut values), span.file));
+    let Ok(envelope) = fullest else {
+        causes.push(changed(span, "this body could not be compared, since its branches are not each whole XML".into()));
+        return None;
+    };
+    let sent = content(&envelope)?;
+    let operation = operation(wsdl, sent, span).map_err(|cause| causes.push(cause)).ok()?;
+    if !wsdl.speaks(envelope.namespace == ENVELOPE_1_2) {
+        let cause = broken(span, "the service does not take this version of SOAP".into());
+        causes.push(cause.related(operation.name.span, "in the WSDL"));
+    }
+    causes.extend(action(request, &operation));
+    causes.extend(address(request, wsdl));
+    let mut comparer = Comparer { spec, objects: &wsdl.objects, values, span, causes };
+    let barest = barest.as_deref().ok().and_then(content).filter(|barest| barest.is(&sent.name));
+    for sent in [Some(sent), barest].into_iter().flatten() {
+        operation.request.first().into_iter().for_each(|part| comparer.element(sent, part));
+    }
+    Some(operation)
+}
+
+fn content(envelope: &Element) -> Option<&Element> {
+    Some(envelope.first("Body")?.children.first()?)
+}
+
+fn operation(wsdl: &mut Wsdl, sent: &Element, span: Span) -> Result<SoapOperation, Diagnostic> {
+    let Some(name) = wsdl.operation_taking(&sent.name) else {
+        let cause = broken(span, format!("no operation of the WSDL takes `{}`", sent.name));
+        return Err(cause.suggest(&sent.name, wsdl.operation_names().iter().map(String::as_str)));
+    };
+    wsdl.operation(&name).map_err(|flaw| {
+        flaw.span.into_iter().fold(broken(span, flaw.message), |cause, at| cause.related(at, "in the WSDL"))
+    })
+}
+
+/// A template's text with this branch of each `if` taken and each loop run once. A value is a [`HOLE`] and its position.
+fn outline<'a>(template: &'a Expr, branch: usize, values: &mut Vec<&'a Expr>) -> String {
     match &template.kind {
         ExprKind::Template(parts) => parts
             .iter()
             .map(|part| match part {
                 Part::Text(text) => text.clone(),
-                Part::Value(value) => outline(value, values),
+                Part::Value(value) => outline(value, branch, values),
             })
             .collect(),
-        ExprKind::If(parts) if template.ty == Type::Sent => outline(&parts[1], values),
-        ExprKind::Bind(_, _, inner) if template.ty == Type::Sent => outline(inner, values),
-        ExprKind::Op(crate::ir::Op::Concatenate, operands, _) => outline(&operands[0], values),
-        ExprKind::Each(each) if let Some(inner) = &each.value => outline(inner, values),
+        ExprKind::If(parts) if template.ty == Type::Sent => outline(&parts[branch], branch, values),
+        ExprKind::Bind(_, _, inner) if template.ty == Type::Sent => outline(inner, branch, values),
+        ExprKind::Op(crate::ir::Op::Concatenate, operands, _) => outline(&operands[0], branch, values),
+        ExprKind::Each(each) if let Some(inner) = &each.value => outline(inner, branch, values),
         _ => {
             values.push(template.carried_value());
             format!("{HOLE}{}", values.len() - 1)
@@ -90,11 +105,23 @@ fn outline<'a>(template: &'a Expr, values: &mut Vec<&'a Expr>) -> String {
 }
 
 fn action(request: &Request, operation: &SoapOperation) -> Option<Diagnostic> {
-    let (_, header) = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("SOAPAction"))?;
-    let sent = outline(header, &mut Vec::new());
+    let header = |wanted| request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+    // SOAP 1.2 has it in the media type.
+    let (name, header) = header("SOAPAction").or(header("Content-Type"))?;
+    let text = outline(header, THEN, &mut Vec::new());
+    let parameter = || text.split(';').find_map(|parameter| parameter.trim().strip_prefix("action="));
+    let sent = if name.eq_ignore_ascii_case("SOAPAction") { &text } else { parameter()? };
     let is_same = sent.contains(HOLE) || sent.trim_matches('"') == operation.action || operation.action.is_empty();
     let cause = broken(header.span, format!("the action of `{}` is now `{}`", operation.name, operation.action));
     (!is_same).then(|| cause.related(operation.name.span, "in the WSDL"))
+}
+
+fn address(request: &Request, wsdl: &Wsdl) -> Option<Diagnostic> {
+    let (path, addresses) = (outline(&request.path, THEN, &mut Vec::new()), wsdl.addresses());
+    let is_served = |address: &Text| without_query(address).trim_end_matches('/').ends_with(path.trim_end_matches('/'));
+    let first = addresses.first().filter(|_| !path.contains(HOLE) && !addresses.iter().any(is_served))?;
+    let cause = changed(request.written_path.span, format!("the service's address is now {first}"));
+    Some(cause.related(first.span, "in the WSDL"))
 }
 
 struct Comparer<'a> {
@@ -131,20 +158,13 @@ impl Comparer<'_> {
         let Kind::Object(id) = schema.kind else { return self.value(sent, schema, property) };
         let object = &self.objects[id];
         let elements = || object.properties.iter().filter(|property| !property.schema.xml.attribute);
-        let members: Vec<_> =
-            elements().map(|property| Member { kind: String::new(), ..Member::of_property(property) }).collect();
+        let members: Vec<_> = elements().map(|property| Member::named(&property.name)).collect();
         for child in &sent.children {
             if let Some(property) = elements().find(|property| property.name.text == child.name.text) {
                 self.element(child, property);
             } else if object.others.is_none() {
-                let gone = Member {
-                    name: child.name.clone(),
-                    kind: String::new(),
-                    may_be_none: false,
-                    description: String::new(),
-                    codes: Vec::new(),
-                };
-                let likely = replacement(&gone, &members, |other| sent.first(&other.name).is_none());
+                let likely =
+                    replacement(&Member::named(&child.name), &members, |other| sent.first(&other.name).is_none());
                 let cause = self.report(child, format!("`{name}` has no `{}`", child.name), name.span);
                 cause.hints.extend(likely.map(|found| format!("the likely replacement is `{}`", found.name)));
             }

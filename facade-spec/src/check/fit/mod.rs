@@ -4,6 +4,7 @@ mod value;
 
 use std::collections::HashMap;
 
+pub use value::written;
 use value::{Place, is_list};
 
 use super::document::deprecated;
@@ -91,14 +92,20 @@ impl<'a> Fit<'a> {
     fn path(&mut self, request: &Request, outline: &str) {
         let ExprKind::Template(parts) = &request.path.kind else { return };
         let mut values = parts.iter().filter_map(Part::value);
-        let (operation, parameters) = (self.operation, self.parameters(Location::Path));
+        let (operation, span) = (self.operation, request.written_path.span);
         for (name, argument) in operation.route.arguments(outline).unwrap_or_default() {
             let inside: Vec<_> = values.by_ref().take(argument.matches(HOLE).count()).collect();
-            let Some(property) = parameters.iter().find(|property| property.name.as_str() == name) else { continue };
+            let mut parameters = operation.parameters_in(Location::Path);
+            let Some(parameter) = parameters.find(|found| found.property.name.as_str() == name) else { continue };
+            let (property, prefix) = (&parameter.property, parameter.prefix());
+            let Some(argument) = argument.strip_prefix(&prefix) else {
+                self.report(span, format!("the style of `{name}` needs `{prefix}` before it"), property.name.span);
+                continue;
+            };
             let place = Place { name, span: property.name.span, is_json: false };
             match inside[..] {
-                [] => self.spelled(argument, None, request.written_path.span, &property.schema, place),
-                [value] if argument.chars().count() == 1 => self.value(value, &property.schema, place),
+                [] => self.spelled(argument, None, span, &property.schema, place),
+                [value] if argument.chars().count() == 1 => self.member(value, property, false),
                 _ => {}
             }
         }

@@ -4,7 +4,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::Fit;
 use crate::diagnostic::Code;
-use crate::document::{Kind, Location, ObjectId, Property, Schema};
+use crate::document::{Bounds, Kind, Location, ObjectId, Property, Schema, Sent};
 use crate::ir::{Expr, ExprKind, Literal, Op, Part};
 use crate::source::{Span, Text};
 use crate::types::{LegacyCode, RecordId, Type};
@@ -24,6 +24,19 @@ pub fn is_list(value: &Expr) -> bool {
     matches!(value.kind, ExprKind::List(_)) || matches!(value.ty.present(), Type::List(_))
 }
 
+/// The text of a plain value that the spec writes out.
+pub fn written(value: &Expr) -> Option<&str> {
+    match &value.carried_value().kind {
+        ExprKind::Literal(Literal::Text(text) | Literal::Digits(text) | Literal::Numeral(text)) => Some(text),
+        ExprKind::Template(parts) => match &parts[..] {
+            [] => Some(""),
+            [Part::Text(text)] => Some(text),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// How deep a recursive input is compared with a recursive schema.
 const DEEPEST: usize = 8;
 
@@ -39,6 +52,25 @@ impl Fit<'_> {
             fault.hints.push("make the input required, or give it a `default`".into());
         }
         self.value(value, schema, Place { name, span: name.span, is_json });
+        self.note_sent(carried, property);
+    }
+
+    fn note_sent(&mut self, value: &Expr, property: &Property) {
+        let Some(uses) = &mut self.uses else { return };
+        let mut gives = match (written(value), &value.kind) {
+            (Some(text), _) => Bounds::of_text(text),
+            (_, ExprKind::Variable(id)) => self.inputs.get(id).map(Bounds::of_input).unwrap_or_default(),
+            _ => Bounds::default(),
+        };
+        let mut takes = Bounds::of_schema(&property.schema);
+        // The check itself compares these with the document's list.
+        if written(value).is_some() || matches!(value.ty.innermost(), Type::Enum(_) | Type::Sent | Type::Boolean) {
+            takes.codes.clear();
+        }
+        if let Type::Enum(_) = value.ty.innermost() {
+            gives = takes.clone();
+        }
+        uses.send(value.span, Sent { name: property.name.clone(), gives, takes });
     }
 
     pub(super) fn value(&mut self, value: &Expr, schema: &Schema, place: Place) {

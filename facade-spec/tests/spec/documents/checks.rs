@@ -1,7 +1,7 @@
 use facade_spec::Checked;
 use facade_spec::document::Caching;
 
-use super::{SHOP, assert_says, check, project, replaced, tool};
+use super::{SCRIPT, SHOP, assert_says, check, project, replaced, tool};
 
 fn checked(document: &str, input: &str, call: &str, output: &str) -> Checked {
     check(&project(document, &format!("tools:\n{}", tool("one", input, call, output))))
@@ -50,6 +50,40 @@ fn swagger_has_its_own_spellings() {
 definitions: { A/B: { required: [a, b], properties: { a: { type: string, x-nullable: true }, b: { type: boolean } } } }";
     assert_eq!(type_of(document, "get: /it", "it.a"), "string?");
     assert_eq!(type_of(document, "get: /it", "it.b"), "boolean");
+}
+
+#[test]
+fn a_discriminator_brings_in_the_schemas_that_extend_its_own() {
+    let document = "swagger: '2.0'
+paths:
+  /pet:
+    get: { responses: { 200: { schema: { $ref: '#/definitions/Pet' } } } }
+    put: { parameters: [{ name: pet, in: body, schema: { $ref: '#/definitions/Pet' } }] }
+  /dog: { get: { responses: { 200: { schema: { $ref: '#/definitions/Dog' } } } } }
+definitions:
+  Pet: { discriminator: kind, required: [kind], properties: { kind: { type: string } } }
+  Cat: { allOf: [$ref: '#/definitions/Pet', { required: [lives], properties: { lives: { type: integer } } }] }
+  Kitten: { allOf: [$ref: '#/definitions/Cat', properties: { weeks: { type: integer } }] }
+  Dog: { allOf: [$ref: '#/definitions/Pet'] }";
+    assert_eq!(type_of(document, "get: /pet", "it.kind"), "string");
+    assert_eq!(type_of(document, "get: /pet", "it.lives + it.weeks"), "integer?");
+    assert_eq!(checked(document, "", "put: /pet, json: { kind: Cat, lives: 9 }", "a: 1").render(false), "");
+    assert_says(&checked(document, "", "get: /dog", "a: it.lives").render(false), &["`Dog` has no field `lives`"]);
+}
+
+#[test]
+fn a_choice_that_is_only_nullable_is_null() {
+    let document = answering("{ required: [a], properties: { a: { anyOf: [type: string, nullable: true] } } }", "");
+    assert_eq!(type_of(&document, "get: /it", "it.a"), "string?");
+}
+
+#[test]
+fn a_path_may_have_a_query_or_a_style() {
+    assert_eq!(type_of(SCRIPT, "get: /index.php, query: { do: count }", "it"), "integer");
+    assert_eq!(type_of(SCRIPT, "get: /index.php, query: { do: check, all: '' }", "it"), "boolean");
+    for (call, said) in [("get: /index.php", "needs `do`"), ("get: /maps/7", "needs `;id=` before it")] {
+        assert_says(&checked(SCRIPT, "", call, "a: 1").render(false), &[said]);
+    }
 }
 
 #[test]

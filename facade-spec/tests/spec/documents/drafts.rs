@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use facade_spec::draft::{Wish, add};
 
-use super::{BOOKS, Files, HEADING, SHOP, assert_says, project, replaced};
+use super::{BOOKS, Files, HEADING, SCRIPT, SHOP, assert_says, project, replaced};
 
 /// The spec with the draft in it, or the errors.
 pub fn drafted(files: &Files, wish: Wish) -> Result<String, String> {
@@ -47,6 +47,54 @@ fn operations_are_drafted_one_after_another() {
 }
 
 #[test]
+fn a_draft_leaves_keys_rights_and_deletions_out_of_the_agents_hands() {
+    let mut files = project(SCRIPT, "");
+    for operation in ["check", "GET /maps/{id}", "GET /users/{id}/delete", "POST /users"] {
+        files[0].1 = drafted(&files, of(operation)).unwrap_or_else(|errors| panic!("{errors}"));
+    }
+    let spec = &files[0].1;
+    assert_says(spec, &["do: check", ";id={{ id }}", "safe: false", "confirm:", "env.API_API_KEY"]);
+    for left_out in ["{{ api_key }}", "{{ is_admin }}", ".resetCode", ".lastLoginIp", ".photo"] {
+        assert!(!spec.contains(left_out), "{spec}");
+    }
+    assert_snapshot("script", Ok(spec.clone()));
+}
+
+#[test]
+fn a_typed_query_repeats_its_keys_and_keeps_no_credential() {
+    let spec = drafted(&vec![("facade.yaml".into(), HEADING.into())], of("GET /report?col=a&col=b&apikey=s3cret"));
+    let spec = spec.unwrap();
+    assert_says(&spec, &["col: [a, b]", "query: apikey"]);
+    assert!(!spec.contains("s3cret"));
+}
+
+#[test]
+fn a_sample_is_not_guessed_at() {
+    for (sample, said) in [
+        (",name,qty\n0,Ann,1\n", "name: string\n      qty: integer"),
+        ("name,2026,2027-01\nAnn,1,2\n", "\"2027-01\": integer"),
+        ("qty;open\n1.200;TRUE\n3;False\n", "qty: string\n      open: boolean"),
+        (r#"{"ratio": 0, "labels": []}"#, "ratio: number"),
+        (r#"{"ratio": 0, "labels": []}"#, "are not known: labels"),
+        (
+            r#"{"result": "ok", "arguments": {"torrents": [{"id": 1}]}}"#,
+            "output:\n      result: reply.result\n      torrents:",
+        ),
+    ] {
+        assert_says(&from_samples(HEADING, &[sample]).unwrap(), &[said]);
+    }
+}
+
+#[test]
+fn a_wsdl_from_dotnet_keeps_its_optional_records() {
+    let arguments = r#"<xs:element name="Limit" type="b:Money" minOccurs="0"/><xs:element name="Year""#;
+    let rows = r#"<xs:element ref="xs:schema"/><xs:element name="Scan" type="xs:base64Binary"/><xs:choice>"#;
+    let wsdl = replaced(&replaced(BOOKS, r#"<xs:element name="Year""#, arguments), "<xs:choice>", rows);
+    let spec = from_wsdl(HEADING, &wsdl).unwrap();
+    assert!(spec.contains("{{ limit }}</n1:Limit>") && !spec.contains(".Scan"), "{spec}");
+}
+
+#[test]
 fn what_cannot_be_a_tool_is_refused_by_name() {
     for (operation, said) in [
         ("HEAD /parts/{id}", "the method HEAD"),
@@ -82,7 +130,7 @@ fn the_file_keeps_its_comments_and_its_layout() {
         }
     }
     assert_says(
-        &from_samples(&format!("{HEADING}tools: {{}} # None.\n"), &["1,2\n3,4"]).unwrap(),
+        &from_samples(&format!("{HEADING}tools: {{}} # None.\n"), &["a,b\n3,4"]).unwrap(),
         &["tools: # None.\n  get"],
     );
     let in_braces = format!("{HEADING}tools: {{ a: {{ description: A., effect: read, output: {{ a: 1 }} }} }}");
@@ -113,6 +161,8 @@ fn a_bad_sample_is_an_error_with_its_place() {
         ("```json\n{}\n```", "other text before"),
         ("<a><b>", "cut short"),
         ("<html><body>Sign in</body></html>", "a web page"),
+        ("<!DOCTYPE html>\n<HTML lang=en>&nbsp;<br>", "a web page"),
+        ("A-1,Ann,12.50\nA-2,Bob,3.00", "holds a number"),
         (entities, "are not expanded"),
         (&"<a>".repeat(500), "levels deep"),
         ("a,A\n1,2", "twice"),

@@ -70,6 +70,61 @@ fn a_new_document_names_the_tools_that_it_touches() {
 }
 
 #[test]
+fn a_narrower_request_changes_only_the_tools_that_may_pass_its_limit() {
+    let call = r#"put: /bins/A, json: { code: "{{ code }}", size: "{{ size }}" }"#;
+    let tools = [
+        tool("free", "code: string, size: integer", call, "ok: true"),
+        tool(
+            "bound",
+            "code: { type: string, max_length: 4 }, size: { type: integer, min: 1, max: 9 }",
+            call,
+            "ok: true",
+        ),
+        tool("fixed", "", "put: /bins/A, json: { code: B, size: 5 }", "ok: true"),
+    ];
+    let old = replaced(SHOP, "size: { type: integer }", "size: { maximum: 100, type: integer }");
+    let files = project(&old, &format!("tools:\n{}", tools.concat()));
+    for (was, is, wanted, said) in [
+        ("maximum: 100", "maximum: 200", &[][..], ""),
+        ("maximum: 100", "maximum: 50", &["free"], "`size` now takes at most 50"),
+        ("maximum: 100", "minimum: 6", &["free", "bound", "fixed"], "at least 6"),
+        ("description: The bin", "maxLength: 8, description: The bin", &["free"], "at most 8 characters"),
+        ("description: The bin", "enum: [B, C], description: The bin", &["free", "bound"], "only `B`, `C`"),
+    ] {
+        let (tools, causes) = touched(files.clone(), replaced(&old, was, is), |new| Upgrade {
+            documents: vec![new],
+            ..Upgrade::default()
+        });
+        let wanted: Vec<_> = wanted.iter().map(|name| (name.to_string(), State::Changed)).collect();
+        assert_eq!(tools, wanted, "{is}:\n{causes}");
+        assert_says(&causes, &[said]);
+    }
+}
+
+#[test]
+fn a_sample_is_not_compared_with_another_action_at_its_path() {
+    let tools = ["a", "b"].map(|name| {
+        let call = format!("get: /index.php, query: {{ do: {name} }}, returns: {{ fields: {{ {name}: string }} }}");
+        tool(name, "", &call, &format!("value: it.{name}"))
+    });
+    let files = vec![("facade.yaml".into(), format!("{HEADING}tools:\n{}", tools.concat()))];
+    let (tools, _) = touched(files, r#"{"c": 1}"#.into(), |(_, file)| Upgrade {
+        samples: vec![(Some("a".into()), file)],
+        ..Upgrade::default()
+    });
+    assert_eq!(tools, [("a".into(), State::Broken)]);
+}
+
+#[test]
+fn soap_1_2_has_its_action_in_the_media_type() {
+    let old = replaced(BOOKS, "wsdl/soap/", "wsdl/soap12/");
+    let files = vec![("facade.yaml".into(), from_wsdl(HEADING, &old).unwrap())];
+    let causes = |new| touched(files.clone(), new, |new| Upgrade { wsdls: vec![new], ..Upgrade::default() }).1;
+    assert_says(&causes(replaced(&old, "urn:books/GetInvoice", "urn:books/Get")), &["the action"]);
+    assert_eq!(causes(old), "");
+}
+
+#[test]
 fn a_call_that_tools_share_breaks_each_of_them() {
     let first = tool("one", "", "get: /parts/7", "name: it.name").replace("it: {", "it: &shared {");
     let second = tool("two", "", "get", "name: it.name").replace("{ get }", "*shared");
@@ -131,6 +186,9 @@ fn a_new_wsdl_is_compared_with_the_envelope_and_the_reply() {
         ("\"Year\" type=\"xs:int\"", "\"Year\" type=\"xs:date\"", Some(State::Broken), "`Year` takes date"),
         ("<xs:element name=\"Year\"", needed, Some(State::Broken), "needs `Office`"),
         ("\"urn:books\"", "\"urn:books:2\"", Some(State::Broken), "namespace"),
+        ("xs:int\" minOccurs=\"0\"", "xs:int\"", Some(State::Broken), "needs `Year`"),
+        ("wsdl/soap/", "wsdl/soap12/", Some(State::Broken), "this version of SOAP"),
+        ("ws/books", "ws/v2/ledger", Some(State::Changed), "address is now"),
         ("urn:books/GetInvoice", "urn:books/Get", Some(State::Broken), "the action"),
         ("GetInvoice\"", "ReadInvoice\"", Some(State::Broken), "no operation of the WSDL takes `GetInvoice`"),
     ] {

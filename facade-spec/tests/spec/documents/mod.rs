@@ -7,6 +7,7 @@ mod impact;
 use facade_spec::Checked;
 
 const SHOP: &str = include_str!("shop.yaml");
+const SCRIPT: &str = include_str!("script.yaml");
 const BOOKS: &str = include_str!("books.wsdl");
 const HEADING: &str = "facade: 1\nname: shop\nversion: 1.0.0\nupstreams:\n  api:\n    url: https://api.example\n";
 
