@@ -30,7 +30,7 @@ mod values;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-pub(crate) use document::{Documents, outline};
+pub(crate) use document::{Documents, outline, written_query};
 pub use filters::{FILTERS, FUNCTIONS, Signature, TESTS};
 use indexmap::IndexMap;
 use scope::Scope;
