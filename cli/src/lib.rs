@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod compile;
+mod dot_env;
 mod fields;
 pub mod git;
 pub mod launch;
@@ -9,13 +10,13 @@ pub mod load;
 mod lsp;
 pub mod mcp;
 pub mod mock;
-mod parallel;
+pub mod parallel;
 mod play;
 mod probe;
 mod progress;
 mod record;
 pub mod report;
-pub mod trace;
+mod trace;
 mod watch;
 
 use std::io::{self, Write};

@@ -6,26 +6,27 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::parallel::locked;
+use crate::parallel::{locked, until};
 
 /// How long the server has for what is not a tool call.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Gives the person's answer to a question.
 pub type Ask = Box<dyn Fn(&str) -> bool + Send>;
-pub type Progress = Box<dyn Fn(&str) + Send>;
+/// Takes the message of a progress notification.
+pub type Tell = Box<dyn Fn(&str) + Send>;
 
 #[derive(Default)]
 pub struct Hooks {
     /// Without it, the client cannot ask.
     pub ask: Option<Ask>,
-    pub progress: Option<Progress>,
+    pub progress: Option<Tell>,
 }
 
 /// A running server. Dropping it kills the server.
@@ -199,18 +200,6 @@ fn decision(accepted: bool, question: &Value) -> Value {
 
 fn lines(pipe: impl Read) -> impl Iterator<Item = String> {
     BufReader::new(pipe).split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned())
-}
-
-/// Waits until `holds` does, and says whether it did in time.
-pub fn until(limit: Duration, mut holds: impl FnMut() -> bool) -> bool {
-    let began = Instant::now();
-    while !holds() {
-        if began.elapsed() > limit {
-            return false;
-        }
-        thread::sleep((began.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(20)));
-    }
-    true
 }
 
 impl Pending<'_> {

@@ -1,7 +1,8 @@
-//! Runs jobs that wait for other processes side by side.
+//! Runs jobs that wait for other processes side by side, and waits for them.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::{Duration, Instant};
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
@@ -21,6 +22,18 @@ pub fn map<I: Sync, R: Send>(items: &[I], width: usize, job: impl Fn(&I) -> R + 
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Waits until `holds` does, and says whether it did in time.
+pub fn until(limit: Duration, mut holds: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while !holds() {
+        if began.elapsed() > limit {
+            return false;
+        }
+        thread::sleep((began.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(20)));
+    }
+    true
 }
 
 /// The value in a mutex, whether or not a thread has panicked while holding it.

@@ -196,6 +196,11 @@ pub fn paint(color: AnsiColor, text: impl fmt::Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Text from elsewhere, without the characters that would steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\t' | '\n'), "\u{FFFD}")
+}
+
 /// Tells the user, on stderr, why a command could not do its work.
 pub fn complain(error: &anyhow::Error) {
     anstream::eprintln!("{}: {error:#}", paint(AnsiColor::Red, "error"));

@@ -1,13 +1,15 @@
 //! The requests and replies that a server has written to `FACADE_TRACE`. It has hidden the credentials already.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use anstyle::AnsiColor;
 use serde::Deserialize;
+use tempfile::NamedTempFile;
 
 use crate::Result;
-use crate::report::paint;
+use crate::report::{paint, printable};
 
 const LONGEST_BODY: usize = 4000;
 
@@ -31,12 +33,41 @@ pub struct Attempt {
     pub ms: f64,
 }
 
-pub fn read(file: &Path) -> Result<Vec<Attempt>> {
-    Ok(std::fs::read_to_string(file)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
+/// Follows the file while the server writes it, so that a call that hangs or asks has shown what it did so far.
+pub struct Trace {
+    pub attempts: Vec<Attempt>,
+    is_shown: bool,
+    file: NamedTempFile,
+    reader: BufReader<File>,
+    unfinished_line: Vec<u8>,
+}
+
+impl Trace {
+    pub fn new(is_shown: bool) -> Result<Self> {
+        let file = NamedTempFile::new()?;
+        let reader = BufReader::new(file.reopen()?);
+        Ok(Self { attempts: Vec::new(), is_shown, file, reader, unfinished_line: Vec::new() })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Takes in the attempts that have ended since the last time.
+    pub fn catch_up(&mut self) -> Result<()> {
+        while self.reader.read_until(b'\n', &mut self.unfinished_line)? > 0 && self.unfinished_line.ends_with(b"\n") {
+            let attempt: Attempt = serde_json::from_slice(&std::mem::take(&mut self.unfinished_line))?;
+            if self.is_shown {
+                attempt.show(&mut io::stderr())?;
+            }
+            self.attempts.push(attempt);
+        }
+        Ok(())
+    }
 }
 
 impl Attempt {
-    pub fn show(&self, out: &mut dyn Write) -> io::Result<()> {
+    fn show(&self, out: &mut dyn Write) -> io::Result<()> {
         let query: Vec<_> = self.query.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let query = if query.is_empty() { String::new() } else { format!("?{}", query.join("&")) };
         let request = paint(AnsiColor::Cyan, format_args!("> {} {}{}", self.method, self.path, printable(&query)));
@@ -58,9 +89,4 @@ fn show_message(out: &mut dyn Write, arrow: char, headers: &[(String, String)], 
     writeln!(out, "{arrow}")?;
     shown.lines().try_for_each(|line| writeln!(out, "{arrow} {}", printable(line)))?;
     if rest.is_empty() { Ok(()) } else { writeln!(out, "{arrow} ... and {} bytes more", rest.len()) }
-}
-
-/// Text from elsewhere, without the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !matches!(character, '\t' | '\n'), "\u{FFFD}")
 }

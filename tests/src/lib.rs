@@ -15,8 +15,9 @@ mod served;
 use std::path::{Path, PathBuf};
 
 pub use cli::{Run, facade, run};
-pub use facade_cli::mcp::{Answer, Client, Hooks, until};
+pub use facade_cli::mcp::{Answer, Client, Hooks};
 pub use facade_cli::mock::Mock;
+pub use facade_cli::parallel::until;
 #[cfg(unix)]
 pub use gitea::Gitea;
 pub use project::Project;

@@ -36,11 +36,14 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     if path.extension().is_none() {
         path.set_extension(env::consts::EXE_EXTENSION);
     }
-    let is_it =
-        |source: &Path| source.canonicalize().is_ok_and(|source| path.canonicalize().is_ok_and(|p| p == source));
-    ensure!(!loaded.sources.iter().any(|(_, source)| is_it(&source.path)), "{} is part of the spec", path.display());
-    let server =
-        compile::server(&loaded.spec, &loaded.file, if args.release { Profile::Release } else { Profile::Quick })?;
+    if let Ok(replaced) = path.canonicalize() {
+        let sources = loaded.sources.iter().map(|(_, source)| &source.path);
+        let mut files = sources.chain(loaded.spec.rust.as_ref().map(|(file, _)| file));
+        let is_source = files.any(|file| file.canonicalize().is_ok_and(|file| file == replaced));
+        ensure!(!is_source, "{} is part of the spec", path.display());
+    }
+    let profile = if args.release { Profile::Release } else { Profile::Quick };
+    let server = compile::server(&loaded.spec, &loaded.file, profile)?;
     install(&server, &path).with_context(|| format!("cannot write {}", path.display()))?;
     writeln!(out, "Wrote {}", path.display())?;
     Ok(Status::Fine)

@@ -1,5 +1,9 @@
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use facade_spec::Disk;
@@ -13,7 +17,8 @@ use crate::launch::{self, Launch};
 use crate::load::SpecPath;
 use crate::mcp::{Answer, Client, Hooks};
 use crate::record::Recording;
-use crate::trace::{self, printable};
+use crate::report::printable;
+use crate::trace::Trace;
 use crate::{Result, Status, compile};
 
 const EXAMPLES: &str = "\
@@ -28,6 +33,7 @@ The exit status is 1 if the tool answers with an error. Variables come from the 
 the .env beside the spec.";
 
 const KEY: &str = "idempotency_key";
+const READ_TRACE_EVERY: Duration = Duration::from_millis(50);
 
 /// Call one tool, and print its answer
 #[derive(clap::Args)]
@@ -61,61 +67,98 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
         anstream::eprintln!("To repeat this call without repeating its effect, add {KEY}={key}");
         arguments.insert(KEY.to_owned(), key.into());
     }
+    let arguments = Value::from(arguments);
 
     loaded.spec = compile::around_tool(loaded.spec, index);
     let launch = Launch::new(&mut loaded, &args.launch)?;
     let mut server = launch.command();
     server.env_remove("FACADE_HTTP").env("FACADE_LOG_FORMAT", "text").env("FACADE_NO_AUDIT", "true");
-    let trace_file = (args.trace || args.record).then(tempfile::NamedTempFile::new).transpose()?;
-    server.envs(trace_file.iter().map(|file| ("FACADE_TRACE", file.path())));
-    let (decided, decisions) = std::sync::mpsc::channel();
-    let hooks = Hooks {
-        ask: Some(Box::new(move |question| {
-            let yes = ask(question, args.yes);
-            decided.send(yes).is_ok() && yes
-        })),
-        progress: Some(Box::new(|message| anstream::eprintln!("{}", printable(message)))),
-    };
-    let client = Client::start_with(server, hooks)?;
-    let arguments = Value::from(arguments);
-    let answer = client.call(name, arguments.clone())?;
-    let log = client.close();
+    let mut trace = Trace::new(args.trace)?;
+    server.envs((args.trace || args.record).then(|| ("FACADE_TRACE", trace.path())));
+    let (answer, confirmed) = converse(server, name, &arguments, args.yes, &mut trace)?;
 
-    let attempts = trace_file.map(|file| trace::read(file.path())).transpose()?.unwrap_or_default();
-    attempts.iter().filter(|_| args.trace).try_for_each(|attempt| attempt.show(&mut io::stderr()))?;
-    show(&answer, &log, launch.caller.is_some(), out)?;
+    show(&answer, launch.caller.is_some(), out)?;
     if args.record {
-        let (spec, caller, confirmed) = (&loaded.spec, launch.caller.as_deref(), decisions.try_iter().last());
+        let (spec, caller, attempts) = (&loaded.spec, launch.caller.as_deref(), &trace.attempts);
         let tool = &spec.tools[find_tool(spec, Some(name))?];
-        let recording =
-            Recording { spec, tool, arguments: &arguments, caller, confirmed, attempts: &attempts, answer: &answer };
+        let recording = Recording { spec, tool, arguments: &arguments, caller, confirmed, attempts, answer: &answer };
         let path = recording.save(loaded.folder())?;
         anstream::eprintln!("Saved {}. It holds real data: read it before you commit it.", path.display());
     }
     Ok(Status::findings_if(answer.is_error()))
 }
 
-fn show(answer: &Answer, log: &str, has_caller: bool, out: &mut dyn Write) -> io::Result<()> {
+/// What the server does during a call. One thread shows all of it, so that it comes in order.
+enum Event {
+    Asks(String, mpsc::Sender<bool>),
+    Tells(String),
+    Answers(Result<Answer>),
+}
+
+/// Makes the call. Gives its answer, and the person's last one if they were asked.
+fn converse(
+    server: Command,
+    tool: &str,
+    arguments: &Value,
+    yes: bool,
+    trace: &mut Trace,
+) -> Result<(Answer, Option<bool>)> {
+    let (answers, events) = mpsc::channel();
+    let (asks, tells) = (answers.clone(), answers.clone());
+    let hooks = Hooks {
+        ask: Some(Box::new(move |question| {
+            let (decide, decision) = mpsc::channel();
+            asks.send(Event::Asks(question.to_owned(), decide)).is_ok() && decision.recv() == Ok(true)
+        })),
+        progress: Some(Box::new(move |message| drop(tells.send(Event::Tells(message.to_owned()))))),
+    };
+    let client = Arc::new(Client::start_with(server, hooks)?);
+    let (caller, tool, arguments) = (client.clone(), tool.to_owned(), arguments.clone());
+    thread::spawn(move || drop(answers.send(Event::Answers(caller.call(&tool, arguments)))));
+
+    let mut confirmed = None;
+    let answer = loop {
+        let event = events.recv_timeout(READ_TRACE_EVERY);
+        trace.catch_up()?;
+        match event {
+            Ok(Event::Asks(question, decide)) => decide.send(*confirmed.insert(ask(&question, yes)))?,
+            Ok(Event::Tells(message)) => anstream::eprintln!("{}", printable(&message)),
+            Ok(Event::Answers(answer)) => break answer?,
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            Err(mpsc::RecvTimeoutError::Disconnected) => bail!("the server ended"),
+        }
+    };
+    let log = client.close();
+    trace.catch_up()?;
+    // The log has the cause of an error or a partial answer, which the caller is not told.
+    anstream::eprint!("{}", printable(&log));
+    Ok((answer, confirmed))
+}
+
+fn show(answer: &Answer, has_caller: bool, out: &mut dyn Write) -> io::Result<()> {
     if !answer.is_error() {
         answer.summary().iter().for_each(|summary| anstream::eprintln!("{}", printable(summary)));
         return writeln!(out, "{:#}", answer.result());
     }
-    // The log has the cause, which the caller is not told.
-    anstream::eprint!("{}", printable(log));
     if answer.error()["code"] == "unauthenticated" && !has_caller {
         anstream::eprintln!(r#"Name a caller, as in --caller '{{"sub": "me", "scope": "..."}}'"#);
     }
     writeln!(out, "{:#}", json!({ "error": answer.error() }))
 }
 
-/// The first word is the spec if a tool's name follows it, or if it can only be a path.
+/// The spec may be left out, so the first word is either a spec or a tool.
 fn split_off_spec(words: &[String]) -> (PathBuf, &[String]) {
-    let is_spec = |word: &str| word.contains(['/', '\\']) || spec_file(&Disk, Path::new(word)).is_file();
-    match words {
-        [first, second, ..] if !second.contains('=') && !first.contains('=') => (first.into(), &words[1..]),
-        [first, ..] if is_spec(first) && !first.contains('=') => (first.into(), &words[1..]),
-        _ => (".".into(), words),
-    }
+    let has_spec = |word: &str| spec_file(&Disk, Path::new(word)).is_file();
+    let is_path = |word: &str| word.contains(['/', '\\']) || word.ends_with(".yaml") || word.ends_with(".yml");
+    let is_spec = match words {
+        [first, ..] if first.contains('=') => false,
+        [first, second, ..] if !second.contains('=') => is_path(first) || has_spec(first) || !has_spec("."),
+        [first] => is_path(first) || has_spec(first),
+        // A tool may have the name of a folder.
+        [first, ..] => is_path(first) || has_spec(first) && !has_spec("."),
+        [] => false,
+    };
+    if is_spec { (words[0].as_str().into(), &words[1..]) } else { (".".into(), words) }
 }
 
 fn find_tool(spec: &Spec, name: Option<&String>) -> Result<usize> {
@@ -134,7 +177,10 @@ fn find_tool(spec: &Spec, name: Option<&String>) -> Result<usize> {
 fn arguments(words: &[String], input: &Record) -> Result<Map<String, Value>> {
     let mut arguments = Map::new();
     for word in words {
-        let (name, text) = word.split_once('=').with_context(|| format!("write `{word}` as name=value"))?;
+        let (name, text) = word.split_once('=').with_context(|| {
+            let names: Vec<_> = input.fields.iter().map(|field| field.name.as_str()).collect();
+            format!("write `{word}` as name=value; the tool's inputs are [{}]", names.join(", "))
+        })?;
         let (name, is_json) = name.strip_suffix(':').map_or((name, false), |name| (name, true));
         let ty = input.field(name).map_or(&Type::String, |field| field.declared.ty.present());
         let value = match ty {
@@ -164,7 +210,16 @@ fn typed(text: &str, ty: &Type) -> Value {
 
 /// With nothing to read, the answer is no.
 fn ask(question: &str, yes: bool) -> bool {
-    anstream::eprint!("{} [y/N] {}", printable(question), if yes { "y\n" } else { "" });
+    anstream::eprint!("{} [y/N] ", printable(question));
+    if yes {
+        anstream::eprintln!("y");
+        return true;
+    }
     let mut answer = String::new();
-    yes || io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    if io::stdin().read_line(&mut answer).unwrap_or(0) == 0 {
+        anstream::eprintln!("\nNo answer came; --yes accepts without asking.");
+    } else if !io::stdin().is_terminal() {
+        anstream::eprintln!("{}", printable(answer.trim()));
+    }
+    ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }

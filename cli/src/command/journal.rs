@@ -1,10 +1,11 @@
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{anyhow, bail};
 use facade_runtime::journal::{Journal, Report, Resolution, State};
 
-use crate::report::{self, Finding, Format, FormatOption, Level, count};
-use crate::{Result, Status};
+use crate::report::{self, Finding, Format, FormatOption, Level, printable};
+use crate::{Result, Status, dot_env};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,7 +21,7 @@ const SHORT_ID: usize = 8;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// sqlite:PATH or postgres://... [default: FACADE_STORE, or else SQLite in the data folder]
+    /// sqlite:PATH or postgres://... [default: FACADE_STORE, also from ./.env; or else SQLite in the data folder]
     #[arg(long, global = true, value_name = "URL")]
     store: Option<String>,
     #[command(subcommand)]
@@ -77,7 +78,11 @@ struct Verdict {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
-    let journal = Journal::open(args.store.as_deref())?;
+    let store = match args.store {
+        None => dot_env::value(&dot_env::additions(Path::new("."))?, "FACADE_STORE"),
+        given => given,
+    };
+    let journal = Journal::open(store.as_deref())?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(act(&journal, args.action, out))
 }
 
@@ -91,7 +96,7 @@ async fn act(journal: &Journal, action: Action, out: &mut dyn Write) -> Result<S
             };
             let entries = journal.list(all, wanted).await?;
             list(&entries, all, format.format, out)?;
-            return Ok(if entries.iter().any(needs_attention) { Status::Findings } else { Status::Fine });
+            return Ok(Status::findings_if(entries.iter().any(needs_attention)));
         }
         Action::Show { entry, format } => show(&find(journal, &entry).await?, format.format, out)?,
         Action::Resolve { entry, verdict } => {
@@ -133,7 +138,7 @@ async fn find(journal: &Journal, name: &str) -> Result<Report> {
 }
 
 fn entries(number: usize) -> String {
-    if number == 1 { count(1, "entry") } else { format!("{number} entries") }
+    format!("{number} {}", if number == 1 { "entry" } else { "entries" })
 }
 
 fn list(found: &[Report], all: bool, format: Format, out: &mut dyn Write) -> Result<()> {
@@ -156,16 +161,16 @@ fn finding(entry: &Report) -> Finding {
     )
 }
 
-/// Keys and callers' ids come from clients, and must not reach the terminal as control characters.
-fn printable(text: &str) -> String {
-    text.escape_debug().to_string()
+/// Keys and callers' ids come from clients, and must not forge a row.
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
 fn table(found: &[Report]) -> String {
     let head = ["ID", "STATE", "STARTED", "SERVER", "TOOL", "CALLER", "KEY"].map(str::to_owned);
     let row = |entry: &Report| {
         let (id, started) = (entry.id.get(..SHORT_ID).unwrap_or(&entry.id), format!("{:.0}", entry.started));
-        [id, &entry.state.to_string(), &started, &entry.server, &entry.tool, &entry.caller, &entry.key].map(printable)
+        [id, &entry.state.to_string(), &started, &entry.server, &entry.tool, &entry.caller, &entry.key].map(one_line)
     };
     let rows: Vec<_> = [head].into_iter().chain(found.iter().map(row)).collect();
     let widths: [usize; 7] =
@@ -180,8 +185,8 @@ fn table(found: &[Report]) -> String {
 fn show(entry: &Report, format: Format, out: &mut dyn Write) -> Result<()> {
     let fields = serde_json::to_value(entry)?;
     let line = |(name, value): (&String, &serde_json::Value)| match value.as_str() {
-        Some(text) => format!("{name:15} {}", printable(text)),
-        None => format!("{name:15} {}", value.to_string().replace(char::is_control, "\u{fffd}")),
+        Some(text) => format!("{name:15} {}", one_line(text)),
+        None => format!("{name:15} {}", one_line(&value.to_string())),
     };
     let lines = fields.as_object().into_iter().flatten().map(line);
     match format {

@@ -73,7 +73,6 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
         Err(checked) => return refuse(&checked, out),
     };
     files.extend(drafted.files);
-    let variables: String = drafted.checked.spec.env.iter().map(|variable| format!("# {}=\n", variable.name)).collect();
     let mut texts = vec![(SCHEMA, format!("{:#}\n", facade_spec::ast::json_schema()))];
     if args.rust {
         texts.push(("Cargo.toml", manifest(&drafted.checked.spec.name, args.git.as_deref())?));
@@ -86,23 +85,32 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     }
     let (env, ignore) = (beside(&spec, ".env"), beside(&spec, ".gitignore"));
     if !env.exists() {
-        files.push((env, format!("# The facade command reads this file. Git ignores it.\n{variables}").into_bytes()));
+        let blanks: String = drafted.checked.spec.env.iter().map(|variable| format!("{}=\n", variable.name)).collect();
+        files.push((env, format!("# The facade command reads this file. Git ignores it.\n{blanks}").into_bytes()));
     }
-    let mut ignored = if ignore.exists() { std::fs::read(&ignore)? } else { Vec::new() };
-    ignored.extend(ignored.last().filter(|last| **last != b'\n').map(|_| b'\n'));
-    ignored.extend(if args.rust { ".env\n/target\n" } else { ".env\n" }.bytes());
-    files.push((ignore, ignored));
+    let patterns: &[_] = if args.rust { &[".env", "/target"] } else { &[".env"] };
+    files.push((ignore.clone(), with_lines(&ignore, patterns)?));
     save(&files)?;
 
-    let (shown, with) = (args.folder.display(), Some(&drafted.tool).filter(|tool| !tool.is_empty()));
-    writeln!(
-        out,
-        "Wrote {}{}. Next:",
-        spec.display(),
-        with.map(|tool| format!(", with the tool {tool}")).unwrap_or_default()
-    )?;
+    let with_tool = if drafted.tool.is_empty() { String::new() } else { format!(", with the tool {}", drafted.tool) };
+    let shown = args.folder.to_string_lossy();
+    let shown = if shown.contains(' ') { format!("\"{shown}\"") } else { shown.into_owned() };
+    writeln!(out, "Wrote {}{with_tool}. Next:", spec.display())?;
     writeln!(out, "  facade test {shown}\n  facade add {shown} 'GET /path/{{id}}'")?;
     Ok(Status::Fine)
+}
+
+/// What a file holds, if it exists, and then those of `lines` that it lacks.
+fn with_lines(file: &Path, lines: &[&str]) -> Result<Vec<u8>> {
+    let mut content = if file.exists() { std::fs::read(file)? } else { Vec::new() };
+    let old = String::from_utf8_lossy(&content).into_owned();
+    if !old.is_empty() && !old.ends_with('\n') {
+        content.push(b'\n');
+    }
+    for line in lines.iter().filter(|line| old.lines().all(|had| had != **line)) {
+        writeln!(content, "{line}")?;
+    }
+    Ok(content)
 }
 
 /// An absolute path without `..`.

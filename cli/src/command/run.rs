@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::Command;
@@ -7,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::launch::{self, Launch};
 use crate::load::{Loaded, SpecPath};
-use crate::{Result, Status};
+use crate::{Result, Status, dot_env};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,30 +81,32 @@ async fn stop(mut server: tokio::process::Child) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-/// No value of a variable is printed: those in `.env` are read from there, and the others are left for the user.
 fn client_entry(args: &Args, loaded: &Loaded) -> Result<Value> {
     if let Some(address) = &args.http {
         return Ok(json!({ "type": "http", "url": format!("http://{address}/mcp") }));
     }
-    let mut words = vec!["run".into(), std::path::absolute(&loaded.file)?.into_os_string()];
-    words.extend(
-        [(args.launch.mock, "--mock"), (args.launch.release, "--release")].iter().filter(|f| f.0).map(|f| f.1.into()),
-    );
-    words.extend((!args.flags.is_empty()).then(|| "--".into()).into_iter().chain(args.flags.iter().cloned()));
+    let mut words = vec![OsString::from("run"), std::path::absolute(&loaded.file)?.into()];
+    words.extend(args.launch.mock.then(|| "--mock".into()));
+    words.extend(args.launch.release.then(|| "--release".into()));
+    words.extend((!args.flags.is_empty()).then(|| "--".into()));
+    let words: Vec<_> = words.iter().chain(&args.flags).map(|word| word.to_string_lossy()).collect();
 
-    let mut env = Map::new();
-    if !args.launch.mock {
-        let in_file = launch::dot_env(loaded.folder())?;
-        let is_missing = |wanted: &str| in_file.iter().all(|(name, _)| name.trim_end_matches("_FILE") != wanted);
-        let required = loaded.spec.env.iter().filter(|variable| variable.required && is_missing(&variable.name));
-        env.extend(required.map(|variable| (variable.name.clone(), json!(""))));
-        if loaded.spec.tools.iter().any(|tool| tool.needs_caller) && is_missing("FACADE_CALLER") {
-            let scopes = loaded.spec.tools.iter().flat_map(|tool| &tool.scopes).map(|scope| scope.as_str());
-            let scopes: Vec<_> = scopes.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
-            env.insert("FACADE_CALLER".into(), json!({ "sub": "me", "scope": scopes.join(" ") }).to_string().into());
-        }
-    }
+    let mut env = if args.launch.mock { Map::new() } else { variables_to_fill_in(loaded)? };
     env.extend(args.launch.caller.iter().map(|caller| ("FACADE_CALLER".to_owned(), json!(caller))));
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     Ok(json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": words, "env": env }))
+}
+
+/// No value of a variable is printed: those in `.env` are read from there, and the others are left for the user.
+fn variables_to_fill_in(loaded: &Loaded) -> Result<Map<String, Value>> {
+    let in_file = dot_env::read(loaded.folder())?;
+    let is_missing =
+        |wanted: &str| in_file.iter().all(|(name, _)| name != wanted && name.strip_suffix("_FILE") != Some(wanted));
+    let required = loaded.spec.env.iter().filter(|variable| variable.required && is_missing(&variable.name));
+    let mut env: Map<_, _> = required.map(|variable| (variable.name.clone(), json!(""))).collect();
+    if loaded.spec.tools.iter().any(|tool| tool.needs_caller) && is_missing("FACADE_CALLER") {
+        let scopes = loaded.spec.tools.iter().flat_map(|tool| &tool.scopes).map(|scope| scope.as_str());
+        let scopes = Vec::from_iter(BTreeSet::from_iter(scopes)).join(" ");
+        env.insert("FACADE_CALLER".into(), json!({ "sub": "me", "scope": scopes }).to_string().into());
+    }
+    Ok(env)
 }

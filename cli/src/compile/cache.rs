@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 
 use crate::Result;
 use crate::progress::Progress;
@@ -36,6 +36,12 @@ impl Cache {
         let chosen = std::env::var_os("FACADE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("facade")));
         let root = std::path::absolute(root.context("there is no home folder; set FACADE_CACHE to a folder")?)?;
+        // What is in these folders gets pruned and cleaned, so it must be Facade's own.
+        if let Some(part) = PARTS.iter().find(|part| root.join(part).exists())
+            && !root.join(LOCK).exists()
+        {
+            bail!("{} is not part of a cache; set FACADE_CACHE to another folder", root.join(part).display());
+        }
         let open = || -> io::Result<File> {
             fs::create_dir_all(&root)?;
             let lock = File::create(root.join(LOCK))?;

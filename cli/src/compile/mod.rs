@@ -5,6 +5,7 @@
 //! A server is kept under a digest of all that it was made from, so an unchanged spec starts neither.
 
 mod cache;
+mod cargo;
 mod crates;
 mod runtime;
 mod rustc;
@@ -16,8 +17,8 @@ use anyhow::Context;
 use facade_spec::ir::Spec;
 
 pub use cache::Cache;
+pub use cargo::{cargo, messages};
 pub use crates::around_tool;
-pub use runtime::{cargo, messages};
 
 use self::cache::digest;
 use self::runtime::Runtime;

@@ -19,8 +19,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
-use crate::mcp::until;
-use crate::parallel::locked;
+use crate::parallel::{locked, until};
 
 /// What to do about one request.
 pub struct Plan {

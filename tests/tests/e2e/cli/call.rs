@@ -34,6 +34,8 @@ fn a_value_is_read_as_its_input_is_typed() {
     assert_eq!(echo(&["count=many"]).exits(1).says("count").json()["error"]["code"], "invalid_input");
     echo(&["count=1", "count=2"]).exits(2).says("`count` is given twice");
     project.facade(["call", "get_tiket", "id=1"]).exits(2).says("did you mean `get_ticket`?");
+    project.facade(["call", "get_ticket", "7"]).exits(2).says("write `7` as name=value; the tool's inputs are [id]");
+    project.facade(["call", "other.yaml", "get_ticket"]).exits(2).says("there is no spec at other.yaml");
     project.facade(["call"]).exits(2).says("the tools are get_ticket, echo, delete_ticket");
 }
 
@@ -42,6 +44,7 @@ fn a_write_gets_a_key_and_is_asked_about() {
     let project = desk().with("yes", "Y\n");
     let delete = || project.command(["call", "delete_ticket", "id=7", "--mock"]);
     let declined = run(&mut delete()).exits(1).says("Delete ticket 7? [y/N]").says("idempotency_key=");
+    let declined = declined.says("\nNo answer came; --yes accepts");
     assert_eq!(declined.json()["error"]["code"], "not_confirmed");
     run(delete().stdin(File::open(project.path().join("yes")).unwrap())).succeeds();
     run(delete().arg("--yes")).succeeds();
@@ -54,9 +57,10 @@ fn variables_come_from_the_environment_and_then_from_dot_env() {
     let call = || project.command(["call", "get_ticket", "id=7"]);
     run(&mut call()).succeeds();
     run(call().env("DESK_TOKEN", "own")).succeeds();
+    run(call().env("DESK_TOKEN", "")).succeeds();
     run(call().arg("--mock")).succeeds().says("Принтер");
     let sent: Vec<_> = system.exchanges().iter().flat_map(|it| it.request.header("authorization")).collect();
-    assert_eq!(sent, [format!("Bearer {TOKEN}"), "Bearer own".to_owned()]);
+    assert_eq!(sent, [format!("Bearer {TOKEN}"), "Bearer own".to_owned(), format!("Bearer {TOKEN}")]);
 
     project.write(".env", "A=1\nDESK_TOKEN=two secret words\n");
     run(&mut call()).exits(2).says(".env:2").omits("secret words");
@@ -78,11 +82,67 @@ fn a_recorded_call_passes_as_a_scenario_and_holds_only_what_is_read() {
     assert_eq!(system.exchanges().len(), 2);
 }
 
+const FORMS: &str = r#"
+facade: 1
+name: forms
+version: 1.0.0
+upstreams:
+  old:
+    url: "{{ env.OLD_URL }}"
+    retries: 0
+    auth:
+      session:
+        login: { post: /login, form: { password: "{{ env.OLD_PASSWORD }}" } }
+        send: { headers: { X-Session: "{{ header(login, 'X-Session') | required }}" } }
+tools:
+  close_case:
+    description: Closes the case that is open, through its form.
+    effect: write
+    confirm: Close it?
+    calls:
+      page: { get: /form, format: text, returns: string }
+      owner: { post: /rpc, safe: true, json: { method: owner }, returns: { fields: { value: string } } }
+      state: { post: /rpc, safe: true, json: { method: state }, returns: { fields: { value: string } } }
+      notes: { get: /notes, format: csv, returns: list<Note>, on_failure: partial }
+      closed: { post: /close, form: { token: "{{ page | match('token=([0-9a-f]+)') | required }}" } }
+    output: { owner: owner.value, state: state.value, notes: notes | length }
+types:
+  Note: { fields: { text: string } }
+"#;
+
+#[test]
+fn a_write_behind_a_login_is_traced_as_it_goes_and_its_recording_passes() {
+    let system = Mock::with_routes(
+        "POST /login: { status: 302, headers: { Location: /, Set-Cookie: form=c0ffeec0ffee, X-Session: real-session } }
+GET /form: { text: token=c0ffeec0ffee }
+POST /rpc containing owner: { json: { value: ann }, delay: 50ms }
+POST /rpc containing state: { json: { value: open } }
+GET /notes: { status: 500, text: <html>Trace of the stack</html> }
+POST /close: { status: 204 }",
+    )
+    .unwrap();
+    let variables = format!("OLD_URL={}\nOLD_PASSWORD=real-password\nFACADE_STORE=sqlite:own.db\n", system.url());
+    let project = Project::empty().with("facade.yaml", FORMS).with(".env", variables);
+    let call =
+        project.facade(["call", "close_case", "idempotency_key=it's", "--yes", "--trace", "--record"]).succeeds();
+    let place = |text: &str| call.stderr.find(text).unwrap_or_else(|| panic!("no {text:?} in {}", call.stderr));
+    assert!(place("> GET /form") < place("Close it?") && place("Close it?") < place("> POST /close"));
+    call.says("call notes to old: status 500");
+    project.facade(["journal", "list", "--all"]).succeeds().says("close_case").says(" it's");
+
+    let recorded = project.read("scenarios/close_case.yaml");
+    assert!(!["real-", "c0ffee", "stack"].iter().any(|text| recorded.contains(text)), "{recorded}");
+    assert!(recorded.contains("POST /rpc containing owner"), "{recorded}");
+    project.test().says("1 scenario passed");
+}
+
 #[test]
 fn the_printed_settings_start_a_server_and_hold_no_secret() {
     let (project, _system) = live_desk();
-    let printed = project.facade(["run", "--print-config"]).succeeds().omits(TOKEN).json();
+    let printed =
+        run(project.command(["run", "--print-config"]).env("DESK_TOKEN", TOKEN)).succeeds().omits(TOKEN).json();
     let entry = &printed["mcpServers"]["desk"];
+    assert_eq!(entry["env"].get("DESK_TOKEN"), None, "`.env` has it");
     let mut server = facade_tests::facade();
     assert_eq!(server.get_program(), entry["command"].as_str().unwrap());
     server.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));

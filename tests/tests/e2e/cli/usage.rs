@@ -42,6 +42,21 @@ fn without_cargo_only_compiling_is_refused() {
 }
 
 #[test]
+fn folders_of_the_users_own_are_not_taken_for_a_cache() {
+    let project = Project::empty().with("servers/list.txt", "mine");
+    run(project.command(["clean"]).env("FACADE_CACHE", ".")).exits(2).says("servers is not part of a cache");
+    assert_eq!(project.read("servers/list.txt"), "mine");
+}
+
+#[test]
+fn a_new_project_has_git_ignore_its_variables_once() {
+    let project = Project::empty().with("my shop/.gitignore", ".env\r\n*.log");
+    project.facade(["new", "my shop"]).succeeds().says("facade test \"my shop\"");
+    assert_eq!(project.read("my shop/.gitignore"), ".env\r\n*.log\n");
+    assert!(project.read("my shop/.env").ends_with("\nMY_SHOP_URL=\n"));
+}
+
+#[test]
 fn editors_get_a_schema_for_each_kind_of_file() {
     let project = Project::empty();
     assert!(project.facade(["schema"]).succeeds().stdout.contains(r#""upstreams": {"#));
