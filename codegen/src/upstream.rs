@@ -130,7 +130,7 @@ fn session<'a>(module: &mut Module<'a>, session: &'a Session) -> TokenStream {
     let mut body = Body::new(module);
     body.note_facts(values());
     let login = body.result(exchange.request.expressions(), None, |body| body.request(session.login, exchange));
-    let judge = body.verdict(&exchange.outcomes, exchange.lenient_body);
+    let judge = body.verdict(&exchange.outcomes, &exchange.lenient_bodies);
     let expired = body.any_outcome(&session.expired, session.lenient_body);
     let send = body.session_values(session, exchange);
     quote! {

@@ -10,7 +10,7 @@ use regex_syntax::ast::{
 
 use crate::types::Pattern;
 
-const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
+const SPACE: &str = r"\t-\r\x20\x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
 const ANY_BUT_A_LINE_END: &str = r"[^\n\r\x{2028}\x{2029}]";
 
 /// JavaScript wants these spelled exactly, where the `regex` crate ignores case and takes scripts' names too.
@@ -28,8 +28,18 @@ const PROPERTIES: &str = "L Lu Ll Lt Lm Lo LC M Mn Mc Me N Nd Nl No P Pc Pd Ps P
 /// assert!(translate("(?i)abc").is_err());
 /// ```
 pub fn translate(written: &str) -> Result<Pattern, String> {
+    translated(written, true)
+}
+
+/// Checks a pattern that no client sees, which may therefore have flags and all else that the `regex` crate knows.
+pub fn for_server(written: &str) -> Result<Pattern, String> {
+    translated(written, false)
+}
+
+fn translated(written: &str, in_schema: bool) -> Result<Pattern, String> {
     let tree = ast::parse::Parser::new().parse(written).map_err(|error| error.kind().to_string())?;
-    let rust = ast::visit(&tree, Translator { written, rust: String::new(), copied: 0 })?;
+    let rust =
+        ast::visit(&tree, Translator { written, in_schema, dot_matches_all: false, rust: String::new(), copied: 0 })?;
     regex_syntax::parse(&rust).map_err(|error| match error {
         regex_syntax::Error::Translate(error) => error.kind().to_string(),
         other => other.to_string(),
@@ -40,6 +50,9 @@ pub fn translate(written: &str) -> Result<Pattern, String> {
 
 struct Translator<'a> {
     written: &'a str,
+    in_schema: bool,
+    /// The flag `s` has been set.
+    dot_matches_all: bool,
     rust: String,
     /// How much of `written` is accounted for in `rust`.
     copied: usize,
@@ -58,7 +71,11 @@ impl Translator<'_> {
     }
 
     fn refuse(&self, span: &Span, advice: &str) -> Result<(), String> {
-        Err(format!("`{}` does not mean the same in JavaScript: {advice}", self.text(span)))
+        if self.in_schema {
+            Err(format!("`{}` does not mean the same in JavaScript: {advice}", self.text(span)))
+        } else {
+            Ok(())
+        }
     }
 
     fn literal(&self, literal: &Literal, in_class: bool) -> Result<(), String> {
@@ -118,10 +135,16 @@ impl ast::Visitor for Translator<'_> {
 
     fn visit_pre(&mut self, node: &Ast) -> Result<(), String> {
         const NO_FLAGS: &str = "a schema's pattern has no flags; for either letter case, write a class such as `[Aa]`";
+        let flags = match node {
+            Ast::Flags(set) => Some(&set.flags),
+            Ast::Group(group) => group.flags(),
+            _ => None,
+        };
+        self.dot_matches_all |= flags.and_then(|flags| flags.flag_state(ast::Flag::DotMatchesNewLine)) == Some(true);
         match node {
             Ast::Flags(flags) => self.refuse(&flags.span, NO_FLAGS),
             Ast::Literal(literal) => self.literal(literal, false),
-            Ast::Dot(span) => self.respell(span, ANY_BUT_A_LINE_END),
+            Ast::Dot(span) if !self.dot_matches_all => self.respell(span, ANY_BUT_A_LINE_END),
             Ast::ClassPerl(class) => self.shorthand(class),
             Ast::ClassUnicode(class) => self.property(class),
             Ast::ClassBracketed(class)

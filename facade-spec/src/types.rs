@@ -1,6 +1,8 @@
 //! The types of the language. Records and enums live in one table, [`Types`], so that they can be recursive.
 
+use std::cmp::Ordering;
 use std::ops::{Index, IndexMut};
+use std::str::FromStr;
 
 use crate::source::{Span, Text};
 
@@ -128,10 +130,23 @@ pub struct Limits {
     pub pattern: Option<Pattern>,
     pub min_length: Option<u32>,
     pub max_length: Option<u32>,
-    /// Spelled as a number of the value's type.
+    /// Spelled as a value of the type: a number, a date or a time.
     pub min: Option<String>,
     pub max: Option<String>,
     pub max_items: Option<u32>,
+}
+
+/// How two bounds or values of one type compare, by their spellings. Decimals come first, since a float cannot tell
+/// large integers apart.
+pub fn compare_bounds(left: &str, right: &str) -> Option<Ordering> {
+    fn compare<T: FromStr + PartialOrd>(left: &str, right: &str) -> Option<Ordering> {
+        left.parse::<T>().ok()?.partial_cmp(&right.parse().ok()?)
+    }
+    let exact = |digits| rust_decimal::Decimal::from_str_exact(digits).ok();
+    (exact(left).zip(exact(right)).map(|(left, right)| left.cmp(&right)))
+        .or_else(|| compare::<f64>(left, right))
+        .or_else(|| compare::<jiff::Timestamp>(left, right))
+        .or_else(|| compare::<jiff::civil::Date>(left, right))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -121,6 +121,9 @@ impl Limits {
     pub const SPEC: Self = Self { depth: 64, nodes: 1_000_000, text_bytes: 64 << 20 };
 }
 
+const QUOTING: &str = "put double quotes around an expression or a template that starts with a quote or a bracket, \
+    that holds `: `, or that has a comma or a brace inside `{ }`";
+
 /// Parses one file. Faults that leave a tree, such as a repeated key (the first stands), go to `flaws`.
 pub fn parse(sources: &Sources, file: FileId, limits: Limits, flaws: &mut Vec<Diagnostic>) -> Result<Node, Diagnostic> {
     let text = &*sources[file].text;
@@ -129,7 +132,9 @@ pub fn parse(sources: &Sources, file: FileId, limits: Limits, flaws: &mut Vec<Di
     for event in Parser::new_from_str(text) {
         let (event, place) = event.map_err(|error| {
             let at = text.char_indices().nth(error.marker().index()).map_or(text.len(), |(at, _)| at);
-            Diagnostic::new(Code::BadYaml, Span::new(file, at..at + 1), error.info())
+            let fault = Diagnostic::new(Code::BadYaml, Span::new(file, at..at + 1), error.info());
+            let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+            if line.contains(['\'', '|']) || line.contains("{{") { fault.hint(QUOTING) } else { fault }
         })?;
         builder.take(event, Span::new(file, place.byte_range().unwrap_or_default()))?;
     }

@@ -3,7 +3,7 @@
 //! The handler always stops at the question, and runs again from the top after the answer. A 2025 client is asked in
 //! between. A 2026 client gets the question with a sealed ticket, and brings that back in a new request.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Asking;
 use crate::error::Signal;
 use crate::journal::Approval;
+use crate::sync::lock;
 use crate::value::Sent;
 use crate::write::{fingerprint, journal_is_down};
 use crate::{Code, Context, Error, Result, seal};
@@ -98,7 +99,7 @@ impl Confirmation {
     }
 
     fn lock(&self) -> MutexGuard<'_, (Consent, usize)> {
-        self.consent.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.consent)
     }
 
     /// The last yes of this call, whatever it was to.
@@ -121,11 +122,8 @@ impl Confirmation {
     }
 }
 
-/// The arguments, in a form that does not depend on the order of a map's keys.
 fn binding(cx: &Context) -> Vec<u8> {
-    let mut arguments = cx.arguments().clone();
-    arguments.sort_all_objects();
-    arguments.to_string().into_bytes()
+    cx.sorted_arguments().to_string().into_bytes()
 }
 
 fn approval(digest: String) -> Approval {
@@ -180,8 +178,7 @@ impl Context {
                 String::new()
             }
             Asking::Deferred { .. } => {
-                let id = fingerprint(&[&seal::random::<16>()?]);
-                let ticket = Ticket { id, approval: approval(question.digest), now: self.now() };
+                let ticket = Ticket { id: seal::random_name()?, approval: approval(question.digest), now: self.now() };
                 self.seal(PURPOSE, &binding(self), &serde_json::to_vec(&ticket).map_err(Error::internal)?)?
             }
         };

@@ -1,6 +1,6 @@
 //! One call of a tool, as its handler sees it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -15,6 +15,7 @@ use crate::error::Signal;
 use crate::facade::Shared;
 use crate::read::{Readable, read_json};
 use crate::spec::Claim;
+use crate::sync::lock;
 use crate::{Caller, Code, Env, Error, Facade, Result, Spec, Tool};
 
 pub(crate) use crate::control::{Asking, Trace};
@@ -81,7 +82,7 @@ impl Context {
 
     /// The time, which is the same throughout the call.
     pub fn now(&self) -> Timestamp {
-        *self.now.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(Timestamp::now)
+        *lock(&self.now).get_or_insert_with(Timestamp::now)
     }
 
     /// The date of [`Self::now`] in UTC.
@@ -133,7 +134,7 @@ impl Context {
     }
 
     pub(crate) fn freeze_now(&self, now: Timestamp) {
-        *self.now.lock().unwrap_or_else(PoisonError::into_inner) = Some(now);
+        *lock(&self.now) = Some(now);
     }
 
     pub(crate) fn facade(&self) -> &Facade {
@@ -161,6 +162,11 @@ impl Context {
         self.caller.as_ref()
     }
 
+    /// Both are empty without a caller.
+    pub(crate) fn issuer_and_caller(&self) -> (&str, &str) {
+        self.caller().map_or(("", ""), |caller| (caller.issuer(), caller.id()))
+    }
+
     pub(crate) fn required_caller(&self) -> Result<&Caller> {
         self.caller()
             .ok_or_else(|| Error::new(Code::Unauthenticated, "This tool needs to know who is calling. Sign in."))
@@ -169,6 +175,13 @@ impl Context {
     /// The arguments in canonical form: see [`crate::arguments`].
     pub(crate) fn arguments(&self) -> &Value {
         &self.arguments
+    }
+
+    /// The arguments in a form that does not depend on the order of a map's keys.
+    pub(crate) fn sorted_arguments(&self) -> Value {
+        let mut arguments = self.arguments.clone();
+        arguments.sort_all_objects();
+        arguments
     }
 
     pub(crate) fn correlation_id(&self) -> &str {

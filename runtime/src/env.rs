@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Spec, StartError};
+use crate::{Spec, StartError, text_file};
 
 /// A setting of the server, given as `--long` or as a variable.
 pub(crate) struct Flag {
@@ -94,10 +94,7 @@ impl Env {
             return Err(StartError::new(format_args!("{name} and {file_variable} are both set. Keep one.")));
         }
         let problem = |why: &dyn Display| StartError::new(format_args!("{file_variable}: {path}: {why}"));
-        let bytes = std::fs::read(&path).map_err(|error| problem(&error))?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        match text.trim() {
-            _ if malformed || text.contains('\0') => Err(problem(&"the file is not UTF-8 text")),
+        match text_file::read(&path).map_err(|error| problem(&error))?.trim() {
             "" => Err(problem(&"the file is empty")),
             value => {
                 self.variables.insert(name.to_owned(), value.to_owned());

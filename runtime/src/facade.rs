@@ -8,6 +8,17 @@ use crate::limits::Limits;
 use crate::{Caller, Env, Spec, StartError};
 
 /// A started spec: its settings, its connections and its journal. Clones share them.
+///
+/// ```no_run
+/// # use facade_runtime::{Caller, Facade, Spec};
+/// # async fn example(spec: &'static Spec) -> Result<(), Box<dyn std::error::Error>> {
+/// let facade = Facade::with_variables(spec, [("ERP_URL", "https://erp.example.com")])?;
+/// let caller: Caller = r#"{"sub": "u-1", "scope": "orders.read"}"#.parse()?;
+/// let order = facade.call_json("get_order", Some(&caller), &serde_json::json!({"id": "A-1"})).await?;
+/// println!("{}", order["status"]);
+/// facade.shut_down(std::time::Duration::from_secs(5)).await;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Facade(Arc<Shared>);
 

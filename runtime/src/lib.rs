@@ -1,4 +1,12 @@
 //! Runs the tools that Facade generates, and serves them over MCP.
+//!
+//! Generated code has a [`Spec`], named `SPEC`. There are three ways to use it:
+//!
+//! - [`main`] is a whole server, on stdio or HTTP.
+//! - [`Facade::tool_router`] mounts the tools in an rmcp server of your own.
+//! - Each tool is also a plain function, which takes a [`Facade`] and a [`Caller`], and fails with an [`Error`].
+//!
+//! The features `http`, `auth`, `otlp`, `xml`, `csv`, `sqlite` and `postgres` are all on by default.
 
 mod arguments;
 #[cfg(feature = "http")]
@@ -22,7 +30,9 @@ mod seal;
 mod server;
 mod spec;
 mod success;
+mod sync;
 mod telemetry;
+mod text_file;
 mod upstream;
 mod value;
 mod write;

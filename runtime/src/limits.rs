@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use slab::Slab;
@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use crate::control::Control;
 use crate::env::{self, Flag};
+use crate::sync::lock;
 use crate::{Caller, Code, Context, Env, Error, Result, Stage, StartError};
 
 const MAX_CALLS: Flag =
@@ -135,7 +136,7 @@ impl Limits {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -108,6 +108,11 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
     bytes.map_err(|_| Error::internal("the system gave no random bytes"))
 }
 
+/// A name that no one can guess.
+pub(crate) fn random_name() -> Result<String> {
+    Ok(format!("{:032x}", u128::from_le_bytes(random()?)))
+}
+
 /// The SHA-256 of a list. Each part comes after its length, so no other list has the same.
 pub(crate) fn digest(parts: &[&[u8]]) -> [u8; 32] {
     let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
@@ -131,7 +136,7 @@ impl Context {
     }
 
     fn binding<'a>(&'a self, purpose: &'a str, bound: &'a [u8]) -> [&'a [u8]; 6] {
-        let (issuer, caller) = self.caller().map_or(("", ""), |caller| (caller.issuer(), caller.id()));
+        let (issuer, caller) = self.issuer_and_caller();
         let (server, tool) = (self.spec().name, self.tool().name);
         [purpose.as_bytes(), server.as_bytes(), tool.as_bytes(), issuer.as_bytes(), caller.as_bytes(), bound]
     }

@@ -1,6 +1,7 @@
 use std::io::Write;
 
 use anyhow::bail;
+use facade_spec::diagnostic::nearest;
 use facade_spec::ir::{Effect, Tool};
 
 use crate::launch::{self, Launch};
@@ -37,8 +38,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
     let mut loaded = load::valid(&facade_spec::Disk, &args.spec.path, args.report.format, out)?;
     let only_reads = |tool: &&Tool| tool.effect == Effect::Read && tool.handler().is_some();
     for name in &args.tool {
-        if !loaded.spec.tools.iter().filter(only_reads).any(|tool| tool.name.as_str() == name) {
-            bail!("the spec has no read tool `{name}`");
+        let names = || loaded.spec.tools.iter().filter(only_reads).map(|tool| tool.name.as_str());
+        if !names().any(|known| known == name) {
+            let hint = nearest(name, names()).map(|near| format!("; did you mean `{near}`?"));
+            bail!("the spec has no read tool `{name}`{}", hint.unwrap_or_default());
         }
     }
 

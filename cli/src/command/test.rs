@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -9,17 +8,15 @@ use anstyle::AnsiColor;
 use anyhow::{Context, ensure};
 use facade_spec::ir::Spec;
 use facade_spec::scenario::{self, Coverage, Suite};
-use facade_spec::{Disk, Sources};
+use facade_spec::{Code, Disk, Sources};
 use serde_json::json;
 
 use crate::compile::{self, Profile};
 use crate::git::Commit;
 use crate::load::{self, Loaded, SpecPath};
 use crate::mock::Wiring;
-use crate::play::faults::{self, Ending};
 use crate::play::junit::{self, Case};
-use crate::play::{Script, Stage, Taken};
-use crate::progress::Progress;
+use crate::play::{Script, Stage, Taken, faults};
 use crate::report::{self, Finding, Format, FormatOption, Level, Report, count, paint};
 use crate::{Reported, Result, Status, parallel, watch};
 
@@ -34,9 +31,6 @@ Every request goes to the built-in mock, and none to a real system.";
 
 /// Servers mostly wait, for delays and between retries.
 const JOBS_FOR_EACH_CORE: usize = 2;
-/// Each replay that waits for a timeout holds a process, and a dozen file descriptors.
-const IDLE_JOBS_FOR_EACH_JOB: usize = 8;
-const MOST_IDLE_JOBS: usize = 48;
 const OPEN_FILES: u64 = 8192;
 
 /// Run a spec's scenarios against its compiled server
@@ -109,7 +103,7 @@ fn test(args: &Args, out: &mut dyn Write) -> Result<Status> {
     let mut report = Report::new(Vec::new(), format!("{} passed, {failed} failed", count(passed.len(), "scenario")));
     report.data.extend([("passed".to_owned(), json!(passed.len())), ("failed".to_owned(), json!(failed))]);
     if args.faults {
-        cases.extend(replay(&stage, &passed, jobs, &mut report));
+        cases.extend(faults::replay(&stage, &passed, jobs, &mut report));
     }
     let failures: Vec<_> = cases.iter().flat_map(|case| &case.failures).collect();
     report.findings.extend(failures.iter().map(|failure| Finding::of(failure, &sources)));
@@ -131,6 +125,8 @@ fn read_suites(args: &Args, loaded: &mut Loaded, out: &mut dyn Write) -> Result<
     let suites = scenario::load(files, &loaded.file, &mut loaded.sources, &loaded.spec, &mut diagnostics);
     if let Some(reference) = args.against.as_ref().filter(|_| !suites.is_empty()) {
         anstream::eprintln!("The scenarios, and the lines shown of them, are those of {reference}.");
+        // A tool or a field that has gone since then fails its own scenarios, and the others still run.
+        diagnostics.retain(|fault| !matches!(fault.code, Code::UnknownName | Code::UnknownField));
     }
     load::refuse_errors(&diagnostics, &loaded.sources, args.report.format, out)?;
     Ok(suites)
@@ -168,50 +164,6 @@ fn play<'a>(stage: &Stage, script: Script<'a>, format: Format) -> (Case<'a>, Opt
     }
     let failures = played.as_ref().err().map(|failure| (**failure).clone()).into_iter().collect();
     (Case { scenario, kind: "scenarios", took: began.elapsed(), failures }, played.ok())
-}
-
-/// One case for each scenario. A flaw that shows in several is reported in the first.
-fn replay<'a>(stage: &Stage, passed: &[(Script<'a>, Vec<Taken>)], jobs: usize, report: &mut Report) -> Vec<Case<'a>> {
-    let of_each = passed.iter().enumerate().map(|(at, (script, truth))| (at, faults::trials(stage, *script, truth)));
-    let all = of_each.flat_map(|(at, trials)| trials.into_iter().map(move |trial| (at, trial)));
-    let (idle, busy): (Vec<_>, Vec<_>) = all.partition(|(_, trial)| trial.is_idle());
-    let progress = Progress::default();
-    progress.stage(&format!("Replaying with {}", count(idle.len() + busy.len(), "fault")));
-    let run = |(at, trial): &(usize, faults::Trial)| {
-        let ((script, truth), began) = (&passed[*at], Instant::now());
-        // A busy machine can make an earlier step time out.
-        let mut attempts = (0..2).map(|_| faults::run(stage, *script, truth, trial));
-        let ending = attempts.find(|ending| !matches!(ending, Ending::Missed)).unwrap_or(Ending::Missed);
-        progress.step(&script.scenario.name);
-        (*at, began.elapsed(), ending)
-    };
-    let idle_jobs = (jobs * IDLE_JOBS_FOR_EACH_JOB).min(MOST_IDLE_JOBS);
-    let mut endings = parallel::map(&busy, (jobs * JOBS_FOR_EACH_CORE).min(MOST_IDLE_JOBS), run);
-    endings.extend(parallel::map(&idle, idle_jobs, run));
-
-    let case = |script: &Script<'a>| Case {
-        scenario: &script.scenario.name,
-        kind: "faults",
-        took: <_>::default(),
-        failures: Vec::new(),
-    };
-    let mut cases: Vec<_> = passed.iter().map(|(script, _)| case(script)).collect();
-    let (mut kept, mut broken, mut missed, mut flaws) = (0, 0, 0, HashSet::new());
-    for (at, took, ending) in endings {
-        cases[at].took += took;
-        match ending {
-            Ending::Kept => kept += 1,
-            Ending::Missed => missed += 1,
-            Ending::Broken(flaw, failure) => {
-                broken += 1;
-                cases[at].failures.extend(flaws.insert(flaw).then_some(*failure));
-            }
-        }
-    }
-    report.summary += &format!("\nfaults: {} kept the promises, {broken} broke one", count(kept, "replay"));
-    report.summary.extend((missed > 0).then(|| format!(", {missed} did not reach their fault")));
-    report.data.insert("faults".to_owned(), json!({ "kept": kept, "broken": broken, "missed": missed }));
-    cases
 }
 
 /// With `sources`, each gap is a finding too.

@@ -48,7 +48,9 @@ impl Request {
 
     /// A route may be written as the call is, or with the path that `url` adds.
     pub fn matches(&self, route: &Route) -> bool {
-        [self.own_segments(), &self.segments].iter().any(|segments| route.matches(&self.method, segments, &self.query))
+        [self.own_segments(), &self.segments]
+            .iter()
+            .any(|segments| route.matches(&self.method, segments, &self.query, &self.body))
     }
 
     pub fn header(&self, name: &str) -> Vec<String> {

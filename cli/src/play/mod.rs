@@ -20,9 +20,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::launch::pairs;
-use crate::mcp::{Answer, Ask, Client, Hooks, until};
+use crate::mcp::{Answer, Ask, Client, Hooks};
 use crate::mock::{Exchange, Mock, Wiring};
-use crate::parallel::locked;
+use crate::parallel::{locked, until};
 
 /// How long after its tool's own timeout an answer may come, and how long anything else is waited for.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -81,7 +81,7 @@ impl Stage {
 
     fn tool(&self, step: &Step) -> Verdict<&Tool> {
         let tool = self.spec.tools.iter().find(|tool| tool.name.as_str() == step.call.as_str());
-        tool.ok_or_else(|| failure(step.call.span, "the spec has no such tool"))
+        tool.ok_or_else(|| failure(step.call.span, format!("the spec has no tool `{}`", step.call)))
     }
 }
 

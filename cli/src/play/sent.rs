@@ -25,7 +25,11 @@ pub fn check(wanted: &[Sent], mock: &Mock, scenario: Span) -> Verdict {
 
 pub fn unscripted(span: Span, exchange: &Exchange) -> Box<Diagnostic> {
     let failure = failure(span, format!("no route has a reply for `{}`", exchange.request));
-    Box::new(failure.hint("add one under `upstream`"))
+    let hint = match String::from_utf8_lossy(&exchange.request.body) {
+        body if body.is_empty() => "add one under `upstream`".to_owned(),
+        body => format!("add one under `upstream`; the body was {}", shortened(&body)),
+    };
+    Box::new(failure.hint(hint))
 }
 
 fn check_route(wanted: &Sent, requests: &[Request]) -> Verdict {

@@ -1,5 +1,6 @@
 //! Arguments for a tool, from the `examples` of its inputs.
 
+use facade_spec::schema::is_required;
 use facade_spec::types::{Declared, Field, RecordId, Type, Types};
 use serde_json::{Map, Value};
 
@@ -13,25 +14,24 @@ pub fn arguments(types: &Types, input: RecordId) -> Result<Vec<Value>, &Field> {
     let mut calls = records(types, input, DEEPEST)?;
     // With all its filters at once, a search may find nothing to look at.
     let mut fewest = calls[0].as_object().cloned().unwrap_or_default();
-    fewest.retain(|name, _| types[input].field(name).is_some_and(is_required));
+    fewest.retain(|name, _| types[input].field(name).is_some_and(|field| is_required(&field.declared)));
     if !calls.contains(&fewest.clone().into()) {
         calls.push(fewest.into());
     }
     Ok(calls)
 }
 
-fn is_required(field: &Field) -> bool {
-    !field.declared.ty.is_optional() && field.declared.default.is_none()
-}
-
 /// At least one.
 fn records(types: &Types, id: RecordId, depth: usize) -> Result<Vec<Value>, &Field> {
     let mut given = Vec::new();
     for field in &types[id].fields {
-        let values =
-            if is_required(field) { values(types, &field.declared, depth) } else { field.declared.examples.clone() };
+        let values = if is_required(&field.declared) {
+            values(types, &field.declared, depth)
+        } else {
+            field.declared.examples.clone()
+        };
         match values.is_empty() {
-            true if is_required(field) => return Err(field),
+            true if is_required(&field.declared) => return Err(field),
             true => {}
             false => given.push((field.name.to_string(), values)),
         }

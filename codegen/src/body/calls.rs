@@ -68,7 +68,7 @@ impl<'a> Body<'_, 'a> {
         if exchange.outcomes.is_empty() {
             return quote!(&rt::usual);
         }
-        let verdict = self.verdict(&exchange.outcomes, exchange.lenient_body);
+        let verdict = self.verdict(&exchange.outcomes, &exchange.lenient_bodies);
         quote!(&|reply| #verdict)
     }
 
@@ -77,7 +77,7 @@ impl<'a> Body<'_, 'a> {
         if exchange.outcomes.is_empty() {
             return self.judge(exchange);
         }
-        let verdict = self.verdict(&exchange.outcomes, exchange.lenient_body);
+        let verdict = self.verdict(&exchange.outcomes, &exchange.lenient_bodies);
         statements.extend(quote!(let judge = |reply: &rt::Reply| #verdict;));
         quote!(&judge)
     }
@@ -106,7 +106,7 @@ impl<'a> Body<'_, 'a> {
             return quote!(let #name = #value;);
         }
         let facts = self.scope.names.snake(&format!("{name} facts"));
-        self.scope.facts.insert(id, facts.clone());
+        self.scope.facts.insert(id, facts.to_token_stream());
         quote!(let (#name, #facts) = #value;)
     }
 
@@ -195,6 +195,7 @@ impl<'a> Body<'_, 'a> {
         self.scoped(|this| {
             let (name, ty) =
                 (this.introduce(exchange.body, Holding::Place), this.module.rust_type(&exchange.returns.ty));
+            this.scope.facts.insert(exchange.body, quote!(answer.facts()));
             (quote!(let #name = answer.value::<#ty>()?;), inside(this))
         })
     }

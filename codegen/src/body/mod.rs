@@ -55,7 +55,7 @@ pub struct Body<'m, 'a> {
 struct Scope {
     names: Names,
     values: HashMap<VariableId, Code>,
-    facts: HashMap<VariableId, Ident>,
+    facts: HashMap<VariableId, TokenStream>,
     /// The cell of each read that has been started, and whether it may still be running.
     cells: HashMap<VariableId, (Ident, bool)>,
 }

@@ -163,8 +163,8 @@ impl<'a> Body<'_, 'a> {
 
     fn within(&mut self, operand: &'a Expr, limits: &Limits, checked: Option<TokenStream>) -> Code {
         let Limits { pattern, min_length, max_length, min, max, max_items } = limits;
-        let mut bound =
-            |bound: &Option<String>| bound.clone().map(|digits| self.literal(&Literal::Numeral(digits), &operand.ty));
+        let spelled = if operand.ty.is_numeric() { Literal::Numeral } else { Literal::Text };
+        let mut bound = |bound: &Option<String>| bound.clone().map(|bound| self.literal(&spelled(bound), &operand.ty));
         let (min, max) = (bound(min), bound(max));
         let tests = [
             pattern

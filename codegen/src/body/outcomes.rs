@@ -11,8 +11,8 @@ use crate::print;
 
 impl<'a> Body<'_, 'a> {
     /// A block over `reply` that gives an `rt::Verdict`.
-    pub fn verdict(&mut self, outcomes: &'a [Outcome], body: VariableId) -> TokenStream {
-        let tests = self.first_match(outcomes, body, |this, verdict| match verdict {
+    pub fn verdict(&mut self, outcomes: &'a [Outcome], bodies: &[VariableId]) -> TokenStream {
+        let tests = self.first_match(outcomes, bodies, |this, verdict| match verdict {
             Verdict::Ok => quote!(Ok(rt::Verdict::Ok)),
             Verdict::Absent => quote!(Ok(rt::Verdict::Absent)),
             Verdict::Error(error) => this.failure(error),
@@ -22,7 +22,7 @@ impl<'a> Body<'_, 'a> {
 
     /// A block over `reply` that says whether one of the outcomes matches.
     pub fn any_outcome(&mut self, outcomes: &'a [Outcome], body: VariableId) -> TokenStream {
-        let tests = self.first_match(outcomes, body, |_, _| quote!(Ok(true)));
+        let tests = self.first_match(outcomes, &[body], |_, _| quote!(Ok(true)));
         quote!({ #tests Ok(false) })
     }
 
@@ -30,20 +30,14 @@ impl<'a> Body<'_, 'a> {
     fn first_match(
         &mut self,
         outcomes: &'a [Outcome],
-        body: VariableId,
+        bodies: &[VariableId],
         give: impl Fn(&mut Self, &'a Verdict) -> TokenStream,
     ) -> TokenStream {
         let test = |this: &mut Self, outcome: &'a Outcome| {
             let needed = this.prepare(outcome.expressions(), None);
-            let parse = this.missing(outcome.expressions()).contains(&body).then(|| {
-                let (name, ty) =
-                    (this.introduce(body, Holding::Place), this.module.rust_type(this.spec[body].ty.present()));
-                match &this.spec[body].ty {
-                    Type::Opaque => quote!(let #name = rt::Opaque;),
-                    text if *text.present() == Type::String => quote!(let #name = reply.lenient_text();),
-                    _ => quote!(let #name = reply.lenient::<#ty>();),
-                }
-            });
+            let missing = this.missing(outcome.expressions());
+            let parse: TokenStream =
+                bodies.iter().filter(|body| missing.contains(body)).map(|body| this.parse_leniently(*body)).collect();
             let when = outcome.when.as_ref().map(|(_, when)| this.owned(when).within(Binding::Or));
             let result = give(this, &outcome.is);
             match when {
@@ -52,6 +46,7 @@ impl<'a> Body<'_, 'a> {
             }
         };
         self.scoped(|this| {
+            this.scope.facts.insert(bodies[0], quote!(reply.facts()));
             let tests = outcomes.iter().map(|outcome| {
                 let statuses: Vec<_> = outcome.statuses.iter().map(|status| print::count(*status)).collect();
                 let has_status = match statuses.as_slice() {
@@ -64,6 +59,15 @@ impl<'a> Body<'_, 'a> {
             });
             tests.collect()
         })
+    }
+
+    /// The statement that reads `body` from `reply`.
+    fn parse_leniently(&mut self, body: VariableId) -> TokenStream {
+        let (name, ty) = (self.introduce(body, Holding::Place), self.module.rust_type(self.spec[body].ty.present()));
+        match self.spec[body].ty.present() {
+            Type::String => quote!(let #name = reply.lenient_text();),
+            _ => quote!(let #name = reply.lenient::<#ty>();),
+        }
     }
 
     /// An `Err`.

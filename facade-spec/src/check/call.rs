@@ -3,21 +3,15 @@
 use super::expr::IfNone;
 use super::request::methods;
 use super::scope::Place;
-use super::typed::{Traits, Trust, Typed};
+use super::typed::{Traits, Trust};
 use super::types::Usage;
 use super::{Attempt, Checker};
 use crate::ast;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{
-    Ambient, BodyKind, Call, Exchange, Expr, ExprKind, Format, Method, Mode, PageBy, Pages, Poll, Recover, VariableId,
-    VariableKind, Write,
-};
+use crate::ir::{Call, Exchange, Format, Method, Mode, Poll, VariableId, VariableKind};
 use crate::section::{TextOr, items};
-use crate::source::{Span, Text};
+use crate::source::Text;
 use crate::types::{Declared, Type};
-
-const USUAL_PAGES: u32 = 20;
-const MOST_PAGES: u32 = 10_000;
 
 /// What a call is there for, which decides the keys that it may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,30 +93,19 @@ impl<'a> Checker<'a> {
             upstream.filter(|_| role != Role::Login).and_then(|index| self.declared.upstreams[index].1.as_ref());
         let (own, shared_outcomes) =
             (items(&syntax.outcomes), shared.map_or(&[][..], |upstream| items(&upstream.outcomes)));
-        let mut lenient = Type::Opaque;
-        if own.iter().chain(shared_outcomes).any(|outcome| outcome.when.is_some() || outcome.details.is_some()) {
-            let written = [syntax.error_body.as_ref(), shared.and_then(|upstream| upstream.error_body.as_ref())];
-            let mut types: Vec<_> = written
-                .into_iter()
-                .flatten()
-                .map(|ty| self.declared_type(Some(ty), "ErrorBody", Usage::Reply).ty)
-                .collect();
-            let unread = syntax
-                .unread
-                .iter()
-                .chain(shared.iter().flat_map(|upstream| &upstream.unread))
-                .any(|key| *key == "error_body");
-            types.extend(unread.then_some(Type::Invalid));
-            types.extend(syntax.xmlrpc.as_ref().map(|xmlrpc| self.xmlrpc_fault(xmlrpc.span)));
-            // A failure's fields show even where a success is a list.
-            let at = types.len() + usize::from(matches!(returns.ty, Type::Record(_)));
-            types.push(returns.ty.clone());
-            types.splice(at..at, described.failure);
-            lenient = self.lenient(&types.iter().collect::<Vec<_>>());
+        let looks_at_body = |outcome: &ast::Outcome| outcome.when.is_some() || outcome.details.is_some();
+        let mut types = Vec::new();
+        if own.iter().chain(shared_outcomes).any(looks_at_body) {
+            types = self.error_bodies(syntax, shared);
+            types.extend([returns.ty.clone()].into_iter().chain(described.failure));
         } else if let Some(error_body) = &syntax.error_body {
             self.declared_type(Some(error_body), "ErrorBody", Usage::Reply);
         }
-        let lenient_body = self.body_variable(lenient, syntax.span);
+        let lenient_bodies = self.lenient_bodies(&types, syntax.span);
+        let (lenient_body, body) = (lenient_bodies[0], self.body_variable(returns.ty.clone(), syntax.span));
+        // `found` may run on a reply from the journal, which keeps few headers.
+        let with_facts = [lenient_body].into_iter().chain((role != Role::Recovery).then_some(body));
+        self.bodies.calls.extend(with_facts.map(|body| (body, name.clone())));
         let mut outcomes: Vec<_> = self.with_body(lenient_body, |this| this.outcomes(own));
         self.apart(Place::Tool, |this| {
             this.with_body(lenient_body, |this| outcomes.extend(this.outcomes(shared_outcomes)))
@@ -131,21 +114,13 @@ impl<'a> Checker<'a> {
             request,
             format,
             delimiter: syntax.delimiter.as_ref().and_then(|written| self.reported(delimiter(written, format))),
-            body: self.body_variable(returns.ty.clone(), syntax.span),
+            body,
             returns,
             outcomes,
-            lenient_body,
+            lenient_bodies,
             first_page: self.wants_first_page(syntax),
             cache: syntax.cache.map(|cache| cache.0),
         }
-    }
-
-    /// Every XML-RPC reply may be `{fault: {faultCode, faultString}}`.
-    fn xmlrpc_fault(&mut self, span: Span) -> Type {
-        let reply = crate::types::RecordKind::Reply;
-        let fault =
-            self.built_in_record("Fault", reply, &[("faultCode", Type::Integer), ("faultString", Type::String)], span);
-        self.built_in_record("ErrorBody", reply, &[("fault", fault)], span)
     }
 
     fn refuse_misplaced(&mut self, syntax: &ast::Call, role: Role) {
@@ -179,7 +154,8 @@ impl<'a> Checker<'a> {
         let message = match (*format, returns.ty.present()) {
             _ if syntax.xmlrpc.is_some() => "`xmlrpc` sets the format of its reply itself",
             (_, Type::Invalid | Type::Opaque) => return,
-            (Format::Csv, Type::List(row)) if matches!(**row, Type::Record(_) | Type::Map(_) | Type::Invalid) => return,
+            (Format::Csv, Type::Record(_)) => return,
+            (Format::Csv, Type::List(row)) if !matches!(row.present(), Type::List(_)) => return,
             (Format::Csv, _) => "a CSV reply is a list of records: write `returns: list<Row>`",
             (Format::Text, ty) if !ty.is_plain() => "a text reply is one plain value: write `returns: string`",
             _ => return,
@@ -201,157 +177,6 @@ impl<'a> Checker<'a> {
         }
         let until = self.with_body(exchange.body, |this| this.condition(&poll.until, IfNone::False));
         Poll { until: until.test.expr, every: self.lasting(poll.every), limit: self.lasting(poll.limit) }
-    }
-
-    fn pages(&mut self, pages: &ast::Pages, exchange: &Exchange) -> Pages {
-        let items = pages.items.as_ref().map_or(self.read(exchange.body, pages.span), |items| self.expression(items));
-        // A page without its list is not an empty page.
-        let mut items = self.required(items);
-        if let Err(fault) = self.item_of(&items, "item") {
-            items = self
-                .settled(Err(fault.hint("`items` picks the list from `body`, whose type is `returns`")), pages.span);
-        }
-        let by_position = matches!(pages.by, PageBy::Offset | PageBy::Number);
-        let missing = [
-            ("param", pages.param.is_none() && pages.by != PageBy::Link),
-            ("next", pages.next.is_none() && pages.by == PageBy::Token),
-        ];
-        for (key, _) in missing.into_iter().filter(|(key, is_missing)| *is_missing && !pages.unread.contains(key)) {
-            self.report(Diagnostic::new(
-                Code::MissingKey,
-                pages.span,
-                format!("pages by `{}` need `{key}`", pages.by.word()),
-            ));
-        }
-        let misplaced = [("next", &pages.next, by_position), ("param", &pages.param, pages.by == PageBy::Link)];
-        for (key, written) in misplaced
-            .into_iter()
-            .filter_map(|(key, written, refused)| Some((key, written.as_ref().filter(|_| refused)?)))
-        {
-            self.report(Diagnostic::new(
-                Code::MisplacedKey,
-                written.span,
-                format!("pages by `{}` have no `{key}`", pages.by.word()),
-            ));
-        }
-        let next = pages.next.as_ref().map(|next| {
-            let next = self.expression(next);
-            let (span, attempt) = (next.span(), self.sort_key(next));
-            self.settled(attempt.map_err(|fault| Diagnostic { hints: Vec::new(), ..fault }), span).expr
-        });
-        let total = pages.total.as_ref().map(|written| {
-            let total = self.expression(written);
-            let attempt = self.coerce(total, &Type::Integer.optional());
-            self.settled(attempt, written.span).expr
-        });
-        let in_query = pages
-            .param
-            .as_ref()
-            .is_some_and(|param| exchange.request.query.iter().any(|(key, _)| key.text == param.text));
-        let has_keyed_body =
-            exchange.request.body.as_ref().is_some_and(|body| matches!(body.kind, BodyKind::Json | BodyKind::Form));
-        Pages {
-            by: pages.by,
-            param: pages.param.clone(),
-            in_body: has_keyed_body && !in_query && pages.by != PageBy::Link,
-            items: items.expr,
-            next,
-            total,
-            max: self.count(pages.max, 1..=MOST_PAGES).unwrap_or(USUAL_PAGES),
-            streamed: false,
-        }
-    }
-
-    fn write(&mut self, name: &Text, syntax: &'a ast::Call, exchange: &Exchange) -> Write {
-        let span = exchange.request.written_path.span;
-        if self.scope.owner().is_some() || !self.tool.may_write {
-            let place = if self.scope.owner().is_some() { "a call for each item" } else { "a `read` tool" };
-            let fault = Diagnostic::new(Code::WriteInRead, span, format!("`{name}` writes, which {place} may not"));
-            self.report(fault.hint("if the request only reads, add `safe: true`"));
-        }
-        if let Some(period) = syntax.deduplicated.filter(|_| !self.carries_intent(exchange.request.expressions())) {
-            let fault = Diagnostic::new(
-                Code::UnsafeWrite,
-                period.span,
-                "a deduplicated write must send `intent`, by which the upstream knows a repeat",
-            );
-            self.report(fault.hint("add a header such as `Idempotency-Key: \"{{ intent }}\"`"));
-        }
-        let recover = syntax
-            .recover
-            .as_ref()
-            .map(|recover| Box::new(self.guarded(Vec::new(), |this| this.recover(name, recover, exchange))));
-        Write { deduplicated: syntax.deduplicated.map(|period| self.lasting(period)), recover }
-    }
-
-    fn recover(&mut self, name: &Text, syntax: &'a ast::Call, write: &Exchange) -> Recover {
-        let upstream = self.upstream_of(syntax, Some(write.request.upstream));
-        let exchange = self.exchange(name, syntax, Role::Recovery, upstream, Some(write.returns.clone()));
-        if is_write(syntax) {
-            let fault =
-                Diagnostic::new(Code::WriteInRead, exchange.request.written_path.span, "`recover` must be a read");
-            self.report(fault.hint("if the request only reads, add `safe: true`"));
-        }
-        let found = syntax.found.as_ref().map(|written| {
-            let found = self.with_body(exchange.body, |this| this.expression(written));
-            let attempt = self.found(found, write);
-            self.settled(attempt, written.span).expr
-        });
-        let (own, wanted) = (&exchange.returns.ty, &write.returns.ty);
-        if found.is_none() && write.has_value() && own != wanted && !own.is_invalid() && !wanted.is_invalid() {
-            self.report(Diagnostic::new(
-                Code::MissingKey,
-                syntax.span,
-                "its reply differs from the write's, so `recover` needs `found` to pick the record",
-            ));
-        } else if found.is_none() && matches!(own.present(), Type::List(_)) && own != wanted {
-            self.report(Diagnostic::new(
-                Code::MissingKey,
-                syntax.span,
-                "a list may be empty, so `recover` needs `found` to pick the record",
-            ));
-        }
-        let is_whole = syntax.unread.is_empty();
-        if is_whole
-            && !(self.carries_intent(write.request.expressions())
-                && self.carries_intent(exchange.request.expressions().chain(&found)))
-        {
-            let fault = Diagnostic::new(
-                Code::UnsafeWrite,
-                syntax.span,
-                "the write must send `intent`, and `recover` must look for it",
-            );
-            self.report(fault.hint("otherwise what it finds may be the effect of another call"));
-        }
-        Recover { exchange, found, settle: syntax.settle.map(|settle| self.lasting(settle)) }
-    }
-
-    /// An optional value: the write's reply, or anything if the write has no value.
-    fn found(&mut self, found: Typed, write: &Exchange) -> Attempt {
-        let span = found.span();
-        match found.ty().present() {
-            _ if write.has_value() => self.coerce(found, &write.returns.ty.clone().optional()),
-            Type::Boolean => Ok(Typed::choice(
-                found.or_false(),
-                Typed::boolean(true, span).optional(),
-                Typed::none(Type::Boolean, span),
-                span,
-            )),
-            Type::List(_) => Err(self.mismatch(&found, "a record or a condition").hint("pick one with `| first`")),
-            _ => Ok(found.optional()),
-        }
-    }
-
-    fn carries_intent<'e>(&self, roots: impl Iterator<Item = &'e Expr>) -> bool {
-        let roots: Vec<_> = roots.collect();
-        let lets = self.spec.needs(roots.iter().copied(), |id| self.spec.call(id).is_none());
-        let values = lets
-            .into_iter()
-            .filter_map(|id| if let VariableKind::Let(value) = &self.spec[id].kind { Some(value) } else { None });
-        let says_intent = |value: &Expr| {
-            value.any(&|expr| matches!(expr.kind, ExprKind::Ambient(Ambient::Intent)) || expr.ty.is_invalid())
-        };
-        roots.iter().copied().any(says_intent) || values.into_iter().any(says_intent)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A fault is reported where it is found, and leaves a value of [`Type::Invalid`], which silences what would follow.
 
+mod body;
 mod call;
 mod choices;
 mod coerce;
@@ -11,21 +12,24 @@ mod enums;
 mod expr;
 mod filters;
 mod fit;
-mod lenient;
+mod members;
 mod narrowing;
 mod operators;
 mod order;
 mod outcome;
 mod output;
+mod pages;
 mod request;
 mod scope;
 mod sent;
+mod surroundings;
 mod template;
 mod tool;
 mod typed;
 mod types;
 mod upstream;
 mod values;
+mod write;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -59,6 +63,7 @@ pub(crate) struct Checker<'a> {
     /// Of each of the spec's variables.
     traits: Vec<Traits>,
     resolved: Resolved<'a>,
+    bodies: body::Bodies,
     /// What is said of the inputs and claims, beyond their types.
     declarations: HashMap<VariableId, Declared>,
     claims: IndexMap<Arc<str>, VariableId>,
@@ -85,6 +90,7 @@ pub(crate) fn check<'a>(
         spec: Spec::default(),
         traits: Vec::new(),
         resolved: Resolved::default(),
+        bodies: body::Bodies::default(),
         declarations: HashMap::new(),
         claims: IndexMap::new(),
         scope: Scope::default(),

@@ -20,7 +20,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn is_known_present(&self, syntax: &Syntax) -> bool {
-        !self.scope.view.facts.is_empty() && self.scope.view.facts.contains(&self.key(syntax))
+        // A field of such a `body` proves nothing of the whole, which is read in another way.
+        let is_read_twice = self.is_ambient(syntax, "body")
+            && self.scope.view.body.is_some_and(|body| self.bodies.records.contains_key(&body));
+        !is_read_twice && !self.scope.view.facts.is_empty() && self.scope.view.facts.contains(&self.key(syntax))
     }
 
     /// The keys of the values that are not none when `test` comes out as `outcome`.

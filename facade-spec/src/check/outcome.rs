@@ -4,24 +4,13 @@ use super::Checker;
 use super::expr::IfNone;
 use super::scope::Place;
 use super::sent::Slot;
-use super::typed::Traits;
 use crate::ast;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{DeclaredError, ErrorCode, Outcome, Rule, VariableId, VariableKind, Verdict};
+use crate::ir::{DeclaredError, ErrorCode, Outcome, Rule, Verdict};
 use crate::section::{At, Many, Named, items};
 use crate::source::{Span, Text};
-use crate::types::Type;
 
 impl<'a> Checker<'a> {
-    pub(super) fn body_variable(&mut self, ty: Type, span: Span) -> VariableId {
-        self.variable(Text::new("body", span), ty, VariableKind::Local, Traits::of_reply())
-    }
-
-    /// Runs `inside` where `body` is that variable.
-    pub(super) fn with_body<T>(&mut self, body: VariableId, inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.viewing(|view| (view.body, view.conditional) = (Some(body), true), inside)
-    }
-
     /// The last of several may have no condition, and is then for all other replies.
     pub(super) fn outcomes(&mut self, outcomes: &'a [ast::Outcome]) -> Vec<Outcome> {
         let is_fallback = |position| position > 1 && position == outcomes.len();

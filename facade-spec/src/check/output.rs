@@ -220,9 +220,16 @@ impl<'a> Checker<'a> {
     }
 
     fn limit(&mut self, written: &Text) -> Expr {
-        let limit = self.expression(written);
+        let mut limit = self.expression(written);
+        if let ExprKind::Variable(input) = limit.expr.kind
+            && let Some(most) = self.declarations.get(&input).and_then(|declared| declared.limits.max.clone())
+            && *limit.ty() == Type::Integer.optional()
+        {
+            let most = Typed::literal(Literal::Numeral(most), Type::Integer, written.span);
+            limit = Typed::op(Op::Default, vec![limit, most], Type::Integer, written.span);
+        }
         if !limit.is_invalid() && (*limit.ty() != Type::Integer || !self.is_bounded(&limit.expr)) {
-            let message = "`limit` is a number above 0, or an `integer` input that has a `max` and is never none";
+            let message = "`limit` is a number above 0, or an `integer` input that has a `max`";
             self.report(Diagnostic::new(Code::BadValue, written.span, message));
         }
         limit.expr

@@ -3,6 +3,7 @@
 use super::expr::IfNone;
 use super::scope::Binding;
 use super::sent::Slot;
+use super::surroundings::Surroundings;
 use super::typed::{Traits, Trust, Typed};
 use super::{Attempt, Checker};
 use crate::diagnostic::{Code, Diagnostic};
@@ -16,6 +17,7 @@ use crate::types::Type;
 struct Run {
     trust: Trust,
     free_at: Option<Span>,
+    surroundings: Surroundings,
 }
 
 impl Checker<'_> {
@@ -93,6 +95,7 @@ impl Checker<'_> {
                 self.end_run(std::mem::take(run), slot);
             }
             run.trust = run.trust.beside(Trust::of_own(stretch));
+            run.surroundings.pass(stretch, slot);
         }
     }
 
@@ -101,6 +104,7 @@ impl Checker<'_> {
         let (span, ty) = (syntax.span, value.ty());
         run.trust = run.trust.beside(value.traits.trust);
         run.free_at = run.free_at.or(value.traits.trust.free.then_some(span));
+        self.diagnostics.extend(run.surroundings.admit(&value, slot));
         let is_said = slot == Slot::Words && matches!(ty, Type::List(item) if item.is_plain());
         let fault = match ty {
             _ if value.is_invalid() || ty.is_plain() || *ty == Type::Sent || is_said => return value,

@@ -62,6 +62,12 @@ impl Trust {
         Self { mixed: either.mixed || self.free && other.punctuated || other.free && self.punctuated, ..either }
     }
 
+    /// Of a text into which another is put. The author's marks in someone's own text make no query of it.
+    pub fn with_inserted(self, other: Self) -> Self {
+        let either = self.either(other);
+        Self { mixed: either.mixed || self.punctuated && other.free, ..either }
+    }
+
     pub fn of_declared(declared: &Declared) -> Self {
         match declared.items() {
             Some(items) if matches!(declared.ty.present(), Type::List(_)) => Self::of_declared(&items),

@@ -37,7 +37,6 @@ pub struct Resolved<'a> {
     sizes: HashMap<RecordId, usize>,
     depth: usize,
     sharing: bool,
-    pub lenient: HashMap<Vec<RecordId>, RecordId>,
 }
 
 impl<'a> Checker<'a> {
@@ -290,7 +289,8 @@ impl<'a> Checker<'a> {
         };
         if let Some(pattern) = &mapping.pattern {
             only(*ty == Type::String, "pattern", "a string", pattern.span)?;
-            limits.pattern = Some(translated(pattern)?);
+            let unfit = |why| Diagnostic::new(Code::BadPattern, pattern.span, why);
+            limits.pattern = Some(crate::pattern::translate(pattern).map_err(unfit)?);
         }
         for (key, written, slot) in [
             ("min_length", mapping.min_length, &mut limits.min_length),
@@ -303,7 +303,12 @@ impl<'a> Checker<'a> {
         }
         for (key, written, slot) in [("min", &mapping.min, &mut limits.min), ("max", &mapping.max, &mut limits.max)] {
             if let Some(bound) = written {
-                only(ty.is_numeric(), key, "numbers", bound.span)?;
+                only(
+                    ty.is_numeric() || matches!(ty, Type::Date | Type::DateTime),
+                    key,
+                    "numbers, dates and times",
+                    bound.span,
+                )?;
                 *slot = Some(values::spelling(&self.spec.types, bound, ty)?);
             }
         }
@@ -311,9 +316,8 @@ impl<'a> Checker<'a> {
             only(matches!(ty, Type::List(_) | Type::Map(_)), "max_items", "a list or a map", count.span)?;
             limits.max_items = Some(*count);
         }
-        let no_number =
-            limits.min.as_ref().zip(limits.max.as_ref()).is_some_and(|(min, max)| values::is_less(max, min));
-        if no_number || limits.min_length.zip(limits.max_length).is_some_and(|(min, max)| max < min) {
+        let no_value = limits.min.as_ref().zip(limits.max.as_ref()).is_some_and(|(min, max)| values::is_less(max, min));
+        if no_value || limits.min_length.zip(limits.max_length).is_some_and(|(min, max)| max < min) {
             return Err(Diagnostic::new(
                 Code::BadType,
                 mapping.span,
@@ -352,8 +356,4 @@ impl<'a> Checker<'a> {
                 if usage == Usage::Plain { declared.ty.present().clone() } else { declared.ty.clone().optional() };
         }
     }
-}
-
-pub fn translated(pattern: &Text) -> Attempt<crate::types::Pattern> {
-    crate::pattern::translate(pattern).map_err(|why| Diagnostic::new(Code::BadPattern, pattern.span, why))
 }

@@ -141,7 +141,10 @@ impl<'a> Checker<'a> {
         kinds.extend(auth.session.as_ref().map(|session| Auth::Session(Box::new(self.session(session, upstream)))));
         if kinds.len() != 1 && auth.unread.is_empty() {
             let message = "`auth` needs exactly one of `bearer`, `basic`, `api_key`, `oauth2` and `session`";
-            self.report(Diagnostic::new(Code::BadValue, auth.span, message));
+            let second =
+                "send a second credential under `headers`: `Authorization: \"Basic {{ env.LOGIN | to_base64 }}\"`";
+            let fault = Diagnostic::new(Code::BadValue, auth.span, message);
+            self.report(if kinds.is_empty() { fault } else { fault.hint(second) });
         }
         kinds.pop()
     }

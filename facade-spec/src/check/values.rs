@@ -8,7 +8,7 @@ use super::typed::Typed;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{ExprKind, Literal};
 use crate::source::{Span, Text};
-use crate::types::{Declared, Limits, Type, Types};
+use crate::types::{Declared, Field, Limits, Type, Types, compare_bounds};
 use crate::yaml::Node;
 
 /// The canonical spelling of a plain value, or why it is not of the type.
@@ -48,12 +48,8 @@ fn decimal(text: &str) -> Option<Decimal> {
     if text.contains(['e', 'E']) { Decimal::from_scientific(text).ok() } else { Decimal::from_str_exact(text).ok() }
 }
 
-/// Whether one numeral is less than another.
 pub fn is_less(left: &str, right: &str) -> bool {
-    match (decimal(left), decimal(right)) {
-        (Some(left), Some(right)) => left < right,
-        _ => left.parse::<f64>().ok() < right.parse::<f64>().ok(),
-    }
+    compare_bounds(left, right).is_some_and(|order| order.is_lt())
 }
 
 /// A default or an example, as an argument would give it.
@@ -123,17 +119,27 @@ fn broken_limit(value: &Value, limits: &Limits) -> Option<&'static str> {
 }
 
 /// The expression for what [`argument`] gave.
-pub fn literal(value: &Value, ty: &Type, span: Span) -> Typed {
+pub fn literal(types: &Types, value: &Value, ty: &Type, span: Span) -> Typed {
     let composite = |kind| Typed::new(kind, ty.clone(), span, Default::default());
     match (value, ty) {
         (Value::Null, _) => Typed::none(ty.clone(), span),
-        (_, Type::Optional(inner)) => literal(value, inner, span).optional(),
+        (_, Type::Optional(inner)) => literal(types, value, inner, span).optional(),
         (Value::Array(items), Type::List(item)) => {
-            composite(ExprKind::List(items.iter().map(|each| literal(each, item, span).expr).collect()))
+            composite(ExprKind::List(items.iter().map(|each| literal(types, each, item, span).expr).collect()))
         }
         (Value::Object(entries), Type::Map(item)) => composite(ExprKind::Object(
-            entries.iter().map(|(key, each)| (Text::new(key.as_str(), span), literal(each, item, span).expr)).collect(),
+            entries
+                .iter()
+                .map(|(key, each)| (Text::new(key.as_str(), span), literal(types, each, item, span).expr))
+                .collect(),
         )),
+        (Value::Object(given), Type::Record(id)) => {
+            let fields = types[*id].fields.iter().map(|Field { name, declared }| {
+                let value = given.get(name.as_str()).or(declared.default.as_ref()).unwrap_or(&Value::Null);
+                (name.clone(), literal(types, value, &declared.ty, span).expr)
+            });
+            composite(ExprKind::Object(fields.collect()))
+        }
         (Value::Bool(boolean), _) => Typed::boolean(*boolean, span),
         (Value::String(digits), Type::Decimal) => Typed::literal(Literal::Numeral(digits.clone()), Type::Decimal, span),
         (Value::String(text), _) => Typed::literal(Literal::Text(text.clone()), ty.clone(), span),

@@ -15,8 +15,6 @@ use crate::source::Span;
 pub struct Call {
     pub name: String,
     #[serde(skip)]
-    pub id: VariableId,
-    #[serde(skip)]
     pub span: Span,
     pub upstream: String,
     pub method: String,
@@ -40,6 +38,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// Itself, and its `recover` if it has one.
+    pub fn with_recovery(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.recover.as_deref())
+    }
+
     /// Such as `GET /orders/{{ id }}`.
     pub fn route(&self) -> String {
         format!("{} {}", self.method, self.sends.get("path").map_or("", |path| &path.value.text))
@@ -51,15 +54,22 @@ impl Call {
 pub struct Sent {
     pub value: Formula,
     pub origins: BTreeSet<String>,
-    /// Those of them that are the caller's.
-    pub claims: BTreeSet<String>,
+    /// Those of them that an agent cannot choose: the caller's claims, and fields of replies.
+    pub imposed: BTreeSet<String>,
+    pub has_claims: bool,
 }
 
 impl Sent {
     pub(super) fn new<'a>(writer: &mut Writer<'a>, value: &'a Expr) -> Self {
         let behind = writer.provenance.behind(value);
-        let claims = writer.origins(behind.all().filter(|origin| matches!(origin.root, Root::Caller(_))));
-        Self { value: writer.template(value), origins: writer.origins(behind.all()), claims }
+        let imposed = behind.all().filter(|origin| matches!(origin.root, Root::Caller(_) | Root::Legacy(..)));
+        let has_claims = behind.all().any(|origin| matches!(origin.root, Root::Caller(_)));
+        Self {
+            value: writer.template(value),
+            origins: writer.origins(behind.all()),
+            imposed: writer.origins(imposed),
+            has_claims,
+        }
     }
 }
 
@@ -105,7 +115,7 @@ impl Outcome {
         let statuses = if statuses.is_empty() { "any status".into() } else { statuses.join(" or ") };
         let meaning = digest((&statuses, self.when.as_ref().map(|when| when.meaning)));
         let when = self.when.iter().map(|when| format!(" when {}", when.text));
-        Formula { text: [statuses].into_iter().chain(when).collect(), meaning }
+        Formula::new([statuses].into_iter().chain(when).collect(), meaning)
     }
 }
 
@@ -153,7 +163,7 @@ pub(super) fn describe<'a>(writer: &mut Writer<'a>, id: VariableId, call: &'a ir
 
 fn describe_exchange<'a>(writer: &mut Writer<'a>, id: VariableId, exchange: &'a Exchange) -> Call {
     // The reply's type shows in the fields that are read.
-    let Exchange { request, format, delimiter, returns: _, outcomes, lenient_body: _, body: _, first_page, cache } =
+    let Exchange { request, format, delimiter, returns: _, outcomes, lenient_bodies: _, body: _, first_page, cache } =
         exchange;
     let mut settings = Settings::default();
     settings.set_plain(Setting::Format, (*format != Format::Json).then(|| format.word()));
@@ -166,7 +176,6 @@ fn describe_exchange<'a>(writer: &mut Writer<'a>, id: VariableId, exchange: &'a 
     sends.entry("path".into()).and_modify(|path| path.value.text = request.written_path.trim().into());
     Call {
         name: writer.call_name(id).to_owned(),
-        id,
         span: writer.spec[id].name.span,
         upstream: writer.spec.upstreams[request.upstream].name.to_string(),
         method: request.method.word().to_uppercase(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write as _;
 
 use super::setting::Setting;
-use super::tool::{Rule, Tool};
+use super::{Rule, Tool};
 use crate::markdown::label;
 
 const START: usize = 0;
@@ -50,6 +50,7 @@ pub(super) fn flowchart(tool: &Tool) -> String {
             (has(Setting::When), "not always"),
             (has(Setting::PagesBy), "page by page"),
             (has(Setting::PollUntil), "polled"),
+            (call.recover.is_some(), "looked up if its reply is lost"),
             (has(Setting::OnFailure), "may fail"),
         ];
         let notes: String = notes.iter().filter(|(applies, _)| *applies).flat_map(|(_, note)| [", ", note]).collect();

@@ -54,11 +54,11 @@ impl Folder {
         let suites = scenario::load(files, spec_file, sources, spec, &mut scenario_errors);
         scenario_errors.retain(Diagnostic::is_error);
         let coverage = Coverage::expected(spec, &suites);
-        let mut page = Page::new(spec, &coverage, sources, &beside(spec_file, ""));
+        let mut page = Page::new(&coverage, sources, &beside(spec_file, ""));
         let mut texts = BTreeMap::new();
         for (tool, name) in spec.tools.iter().zip(file_names(spec)) {
             let contract = Tool::of(spec, tool);
-            page.add(tool, &contract, &name);
+            page.add(&contract, &name);
             texts.insert(name, contract.to_json(&schema::listing(spec, tool)));
         }
         texts.insert(PAGE.into(), page.finish(&Server::of(spec)));

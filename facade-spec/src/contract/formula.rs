@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::meaning::{Meanings, digest};
 use super::spelling::Speller;
-use crate::ir::{Expr, Spec, VariableId, VariableKind};
+use crate::ir::{Expr, ExprKind, Part, Spec, VariableId, VariableKind};
 use crate::provenance::{Origin, Provenance};
 use crate::types::EnumId;
 
@@ -18,12 +18,19 @@ pub struct Formula {
     pub text: String,
     /// Equal for two that do the same, however they are spelled.
     pub meaning: u64,
+    /// Of a template: the meanings of the values between its texts.
+    pub values: Vec<u64>,
 }
 
 impl Formula {
+    pub(super) fn new(text: String, meaning: u64) -> Self {
+        Self { text, meaning, values: Vec::new() }
+    }
+
     pub fn plain(value: impl fmt::Display) -> Self {
         let text = value.to_string();
-        Self { meaning: digest(&text), text }
+        let meaning = digest(&text);
+        Self::new(text, meaning)
     }
 
     /// Several named formulas as one, whatever their order.
@@ -32,7 +39,12 @@ impl Formula {
         parts.sort_by(|left, right| left.0.cmp(&right.0));
         let meaning = digest(parts.iter().map(|(name, part)| (name, part.meaning)).collect::<Vec<_>>());
         let texts: Vec<_> = parts.iter().map(|(name, part)| format!("{name}: {}", part.text)).collect();
-        (!parts.is_empty()).then(|| Self { text: texts.join("; "), meaning })
+        (!parts.is_empty()).then(|| Self::new(texts.join("; "), meaning))
+    }
+
+    /// Whether this template shows every value that `other` does.
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        other.values.iter().all(|value| self.values.contains(value))
     }
 }
 
@@ -79,16 +91,27 @@ impl<'a> Writer<'a> {
     }
 
     pub fn expression(&mut self, expr: &Expr) -> Formula {
-        Formula { text: self.speller.expression(expr), meaning: self.meanings.of(expr) }
+        Formula::new(self.speller.expression(expr), self.meanings.of(expr))
     }
 
     pub fn template(&mut self, expr: &Expr) -> Formula {
-        Formula { text: self.speller.template(expr), meaning: self.meanings.of(expr) }
+        Formula { text: self.speller.template(expr), meaning: self.meanings.of(expr), values: self.values(expr) }
+    }
+
+    fn values(&mut self, template: &Expr) -> Vec<u64> {
+        let value = template.carried_value();
+        match &value.kind {
+            ExprKind::Literal(_) => Vec::new(),
+            ExprKind::Template(parts) => {
+                parts.iter().filter_map(Part::value).flat_map(|part| self.values(part)).collect()
+            }
+            _ => vec![self.meanings.of(value)],
+        }
     }
 
     /// An expression whose text the checked form has kept.
     pub fn written(&mut self, text: &str, expr: &Expr) -> Formula {
-        Formula { text: text.trim().to_owned(), meaning: self.meanings.of(expr) }
+        Formula::new(text.trim().to_owned(), self.meanings.of(expr))
     }
 
     /// A credential, of which only the origins are shown: a diff is posted where a spec is not.
@@ -96,7 +119,7 @@ impl<'a> Writer<'a> {
         let behind = self.provenance.behind(expr);
         let origins: Vec<_> = self.origins(behind.all()).into_iter().collect();
         let text = if origins.is_empty() { "written in the spec".into() } else { origins.join(", ") };
-        Formula { text, meaning: self.meanings.of(expr) }
+        Formula::new(text, self.meanings.of(expr))
     }
 
     pub fn call_name(&self, call: VariableId) -> &str {

@@ -112,10 +112,10 @@ impl<'a> Meanings<'a> {
 
     fn each(&mut self, each: &Each) -> u64 {
         let Each { source, item, keep, sort, descending, limit, calls: _, counters: _, value } = each;
-        // The order and the length of a list in the output change which items come first, not which may come.
-        let is_output = limit.is_some() || value.as_ref().is_some_and(|value| is_output_object(self.spec, value));
+        // Where a list leaves whole, its order does not choose the items.
+        let leaves_whole = limit.is_none() && value.as_ref().is_some_and(|value| is_output_object(self.spec, value));
         digest(self.over(source, *item, |this| {
-            let order = Some((this.all(sort), *descending)).filter(|_| !is_output);
+            let order = Some((this.all(sort), *descending)).filter(|_| !leaves_whole);
             (this.all(keep), order, this.all(value))
         }))
     }

@@ -13,6 +13,7 @@ mod page;
 mod server;
 mod setting;
 mod spelling;
+mod steps;
 mod tool;
 mod values;
 
@@ -22,7 +23,8 @@ pub use folder::{Folder, Update, assert_fresh};
 pub use formula::{Formula, Time};
 pub use server::{Server, Upstream};
 pub use setting::{Setting, Settings};
-pub use tool::{Claim, Repeat, Rule, Steps, Tool};
+pub use steps::{Rule, Steps};
+pub use tool::{Claim, Repeat, Tool};
 pub use values::{Exposure, Input, Leaving, Output, Slot, describe_codes, describe_limits};
 
 /// The value of `facade_contract` in each file. It rises when a key goes or changes its meaning.

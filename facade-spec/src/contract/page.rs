@@ -10,7 +10,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Call, Cause, Claim, Input, Leaving, Output, PossibleError, Server, Settings, Steps, Tool, Upstream};
 use super::{describe_limits, diagram, next_step};
-use crate::ir::{self, Spec};
 use crate::scenario::Coverage;
 use crate::{Sources, markdown};
 
@@ -22,7 +21,6 @@ const TEMPLATES: [(&str, &str); 3] = [
 
 /// Takes one tool at a time, so that memory holds the page and not the contracts of all tools.
 pub(super) struct Page<'a> {
-    spec: &'a Spec,
     coverage: &'a Coverage,
     sources: &'a Sources,
     spec_folder: PathBuf,
@@ -32,7 +30,7 @@ pub(super) struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(spec: &'a Spec, coverage: &'a Coverage, sources: &'a Sources, spec_folder: &Path) -> Self {
+    pub fn new(coverage: &'a Coverage, sources: &'a Sources, spec_folder: &Path) -> Self {
         let mut templates = Environment::new();
         let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
         templates.set_syntax(syntax.expect("the delimiters are the usual ones"));
@@ -49,7 +47,7 @@ impl<'a> Page<'a> {
             templates.add_template(name, source).expect("the page's templates parse");
         }
         let spec_folder = spec_folder.to_owned();
-        Self { spec, coverage, sources, spec_folder, templates, index: Vec::new(), sections: String::new() }
+        Self { coverage, sources, spec_folder, templates, index: Vec::new(), sections: String::new() }
     }
 
     fn render(&self, template: &str, values: Value) -> String {
@@ -57,7 +55,7 @@ impl<'a> Page<'a> {
         rendered.expect("the page's templates fit their values")
     }
 
-    pub fn add(&mut self, checked: &ir::Tool, tool: &Tool, file_name: &str) {
+    pub fn add(&mut self, tool: &Tool, file_name: &str) {
         let Tool {
             name,
             title,
@@ -79,7 +77,7 @@ impl<'a> Page<'a> {
         let claims = claims.iter().map(|(name, Claim { claim, type_name, required })| {
             context! { name => name.as_str(), claim => claim.as_str(), type => type_name.as_str(), required => *required }
         });
-        let (scenarios, uncovered) = (self.scenarios(checked), self.uncovered(checked, tool));
+        let (scenarios, uncovered) = (self.scenarios(name), self.uncovered(steps));
         self.index.push(context! {
             name => name.as_str(),
             anchor => safe(format!("#{}", anchor(name))),
@@ -149,7 +147,6 @@ impl<'a> Page<'a> {
         // What it reads is under the outputs, and what it comes after is in the diagram.
         let Call {
             name,
-            id: _,
             span: _,
             upstream,
             method: _,
@@ -181,8 +178,8 @@ impl<'a> Page<'a> {
     }
 
     /// A link names no line, so that the page does not go stale when a line is added above.
-    fn scenarios(&self, tool: &ir::Tool) -> Vec<Value> {
-        let links = self.coverage.scenarios(&tool.name).iter().map(|name| {
+    fn scenarios(&self, tool: &str) -> Vec<Value> {
+        let links = self.coverage.scenarios(tool).iter().map(|name| {
             let file = &self.sources[name.span.file].path;
             let parts = file
                 .strip_prefix(&self.spec_folder)
@@ -194,16 +191,14 @@ impl<'a> Page<'a> {
         links.collect()
     }
 
-    fn uncovered(&self, checked: &ir::Tool, tool: &Tool) -> Vec<Value> {
-        let Some(handler) = checked.handler() else { return Vec::new() };
-        let rules =
-            handler.require.iter().chain(&handler.ensure).filter(|rule| !self.coverage.covers_rule(checked, rule));
-        let mut rows: Vec<_> = rules.map(|rule| context! { rule => rule.text.trim() }).collect();
-        for call in &tool.steps.calls {
-            let outcomes =
-                self.spec.call(call.id).into_iter().flat_map(|call| &call.exchange.outcomes).zip(&call.outcomes);
-            let open = outcomes.filter(|(outcome, _)| !self.coverage.covers_outcome(checked, call.id, outcome));
-            rows.extend(open.map(|(_, outcome)| context! { rule => (), call => call.name.as_str(), case => outcome.case().text, is => outcome.is }));
+    fn uncovered(&self, steps: &Steps) -> Vec<Value> {
+        let rules = steps.require.iter().chain(&steps.ensure).filter(|rule| !self.coverage.covers(rule.span));
+        let mut rows: Vec<_> = rules.map(|rule| context! { rule => rule.that.text.as_str() }).collect();
+        for call in steps.calls.iter().flat_map(Call::with_recovery) {
+            for outcome in call.outcomes.iter().filter(|outcome| !self.coverage.covers(outcome.span)) {
+                let case = outcome.case().text;
+                rows.push(context! { rule => (), call => call.name.as_str(), case, is => outcome.is });
+            }
         }
         rows
     }

@@ -99,16 +99,17 @@ fn builtin_notation(builtin: Builtin) -> Notation {
         Builtin::LocalDate => "local_date",
         Builtin::ToLowercase => "lower",
         Builtin::ToUppercase => "upper",
-        Builtin::Trim => "trim",
+        Builtin::Trim | Builtin::TrimCharacters => "trim",
         Builtin::StartsWith => "startswith",
         Builtin::EndsWith => "endswith",
         Builtin::Capitalize => "capitalize",
         Builtin::Title => "title",
-        Builtin::Split => "split",
-        Builtin::Replace => "replace",
+        Builtin::Split | Builtin::SplitAtMost => "split",
+        Builtin::Replace | Builtin::ReplaceAtMost => "replace",
         Builtin::Excerpt => "excerpt",
         Builtin::Tail => "tail",
         Builtin::FromBase64 => "from_base64",
+        Builtin::ToBase64 => "to_base64",
         Builtin::Join => "join",
         Builtin::Items => "items",
         Builtin::Reversed => "reverse",
@@ -216,6 +217,10 @@ impl<'a> Speller<'a> {
             ExprKind::If(parts) => {
                 let [condition, yes] = [&parts[0], &parts[1]].map(|part| self.operand(part, Grip::Or));
                 return Spelled(format!("{yes} if {condition} else {}", self.expression(&parts[2])), Grip::Conditional);
+            }
+            // The checker has put it in after a test for none, so it has no place of its own in the file.
+            ExprKind::Op(Op::Required, operands, _) if operands[0].span == expr.span => {
+                return self.spell(&operands[0]);
             }
             ExprKind::Op(op, operands, _) => return self.op(op, &expr.ty, operands),
             ExprKind::Function(at, values) => {

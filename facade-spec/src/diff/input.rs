@@ -3,13 +3,11 @@
 use std::cmp::Ordering;
 use std::fmt::Display;
 
-use rust_decimal::Decimal;
-
 use super::pattern::accepts_all_of;
 use super::slot::{self, Direction, pair_rows};
 use super::{Log, Pair, Rule, code, codes};
 use crate::contract::Input;
-use crate::types::Limits;
+use crate::types::{Limits, compare_bounds};
 
 pub(super) fn compare(log: &mut Log, old: &[Input], new: &[Input]) {
     for pair in pair_rows(old, new, |input| &input.slot) {
@@ -95,20 +93,12 @@ fn compare_bound<T: Display + PartialEq>(
     let is_wider = match (&old, &new) {
         (_, None) => true,
         (None, Some(_)) => false,
-        (Some(old), Some(new)) => match compare_numbers(&new.to_string(), &old.to_string()) {
+        (Some(old), Some(new)) => match compare_bounds(&new.to_string(), &old.to_string()) {
             Some(Ordering::Equal) => return,
             order => order == Some(outward),
         },
     };
     log.value(widened_if(is_wider), format_args!("`{key}` of {what}"), old, new);
-}
-
-/// Exactly, where both fit a decimal: a float cannot tell large integers apart.
-fn compare_numbers(left: &str, right: &str) -> Option<Ordering> {
-    match Decimal::from_str_exact(left).ok().zip(Decimal::from_str_exact(right).ok()) {
-        Some((left, right)) => Some(left.cmp(&right)),
-        None => left.parse::<f64>().ok()?.partial_cmp(&right.parse().ok()?),
-    }
 }
 
 fn widened_if(is_wider: bool) -> Rule {

@@ -5,18 +5,23 @@
 
 mod call;
 mod input;
+mod outcome;
 mod output;
+mod pair;
 mod pattern;
 mod rule;
+mod sent;
 mod server;
+mod setting;
 mod slot;
 mod tool;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::Display;
 
 pub use rule::{Class, Rule};
 
+use self::pair::{Pair, gone_and_new, pair, pair_by, take_matches};
 use crate::contract::{Formula, Server, Tool};
 use crate::ir::Spec;
 use crate::source::Span;
@@ -126,6 +131,8 @@ impl Log {
 }
 
 const LONGEST_QUOTE: usize = 300;
+/// How much of two long texts is shown before their first difference.
+const LEAD_IN: usize = 40;
 
 /// Text from a spec, as a message holds it: on one line, so that it cannot pass for another change.
 fn code(text: impl Display) -> String {
@@ -142,68 +149,11 @@ fn code(text: impl Display) -> String {
 /// Two texts as [`code`], cut so that their first difference shows.
 fn contrast(old: &str, new: &str) -> (String, String) {
     let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
-    let from = if same < LONGEST_QUOTE / 2 { 0 } else { old.floor_char_boundary(same - 40) };
+    let from = if same < 2 * LEAD_IN { 0 } else { old.floor_char_boundary(same - LEAD_IN) };
     let cut = if from == 0 { "" } else { "…" };
     (code(format_args!("{cut}{}", &old[from..])), code(format_args!("{cut}{}", &new[from..])))
 }
 
 fn codes(texts: impl IntoIterator<Item = impl Display>) -> String {
     texts.into_iter().map(code).collect::<Vec<_>>().join(", ")
-}
-
-#[derive(Clone, Copy)]
-enum Pair<T> {
-    Gone(T),
-    Both(T, T),
-    New(T),
-}
-
-impl<T: Copy> Pair<T> {
-    fn older(self) -> Option<T> {
-        match self {
-            Self::Gone(old) | Self::Both(old, _) => Some(old),
-            Self::New(_) => None,
-        }
-    }
-
-    fn newer(self) -> Option<T> {
-        match self {
-            Self::New(new) | Self::Both(_, new) => Some(new),
-            Self::Gone(_) => None,
-        }
-    }
-}
-
-/// Matches old and new things that have the same key, in the order of the keys.
-fn pair<K: Ord, T: Copy>(
-    old: impl IntoIterator<Item = (K, T)>,
-    new: impl IntoIterator<Item = (K, T)>,
-) -> BTreeMap<K, Pair<T>> {
-    let mut pairs: BTreeMap<_, _> = old.into_iter().map(|(key, old)| (key, Pair::Gone(old))).collect();
-    for (key, new) in new {
-        let pair = pairs.entry(key).or_insert(Pair::New(new));
-        *pair = pair.older().map_or(Pair::New(new), |old| Pair::Both(old, new));
-    }
-    pairs
-}
-
-fn pair_by<'a, K: Ord, T>(old: &'a [T], new: &'a [T], key: impl Fn(&'a T) -> K) -> BTreeMap<K, Pair<&'a T>> {
-    pair(old.iter().map(|item| (key(item), item)), new.iter().map(|item| (key(item), item)))
-}
-
-/// What only the old set has, and what only the new one has.
-fn gone_and_new<'a, T: Ord>(old: &'a BTreeSet<T>, new: &'a BTreeSet<T>) -> (Vec<&'a T>, Vec<&'a T>) {
-    (old.difference(new).collect(), new.difference(old).collect())
-}
-
-/// Matches what is left of two lists, where `is_same` holds, and takes the matches out.
-fn take_matches<T>(old: &mut Vec<T>, new: &mut Vec<T>, is_same: impl Fn(&T, &T) -> bool) -> Vec<(T, T)> {
-    let mut matches = Vec::new();
-    for item in std::mem::take(old) {
-        match new.iter().position(|other| is_same(&item, other)) {
-            Some(at) => matches.push((item, new.remove(at))),
-            None => old.push(item),
-        }
-    }
-    matches
 }

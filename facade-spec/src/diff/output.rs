@@ -26,7 +26,9 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
             }
             Pair::Both(old, new) => {
                 left.report_exposures(log, &what, Some(old), new);
-                if old.identity != new.identity && left.would_tell_more(new) {
+                let texts = old.value.as_ref().zip(new.value.as_ref());
+                let is_reworded = texts.is_some_and(|(old, new)| !new.values.is_empty() && old.has_values_of(new));
+                if old.identity != new.identity && !is_reworded && left.would_tell_more(new) {
                     log.formula(Rule::OutputRecomputed, what, old.value.as_ref(), new.value.as_ref());
                 }
             }
@@ -65,7 +67,7 @@ fn compare_shape(log: &mut Log, old: &Output, new: &Output) {
 }
 
 fn compare_values(log: &mut Log, left: &Left, old: &[Output], new: &[Output]) {
-    let before: HashMap<_, _> = old.iter().map(|output| (output.slot.path.as_str(), &output.leaving)).collect();
+    let before: HashMap<_, _> = old.iter().map(|output| (output.slot.path.as_str(), output)).collect();
     // A wider filter or condition tells more of all that is inside it.
     let mut tells_more: Vec<_> = new.iter().map(|output| left.would_tell_more(&output.leaving)).collect();
     for (at, output) in new.iter().enumerate().rev() {
@@ -76,7 +78,8 @@ fn compare_values(log: &mut Log, left: &Left, old: &[Output], new: &[Output]) {
     // A change to a list changes what each of its fields rests on, which is said once.
     let mut is_told = vec![false; new.len()];
     for (at, output) in new.iter().enumerate() {
-        let (was, is) = (before.get(output.slot.path.as_str()).copied(), &output.leaving);
+        let earlier = before.get(output.slot.path.as_str()).copied();
+        let (was, is) = (earlier.map(|earlier| &earlier.leaving), &output.leaving);
         is_told[at] = output.slot.parent.is_some_and(|parent| is_told[parent]);
         if was.is_some_and(|was| was.value == is.value && was.exposes == is.exposes) {
             continue;
@@ -84,13 +87,12 @@ fn compare_values(log: &mut Log, left: &Left, old: &[Output], new: &[Output]) {
         log.at(output.slot.span, |log| {
             let what = name(output);
             left.report_exposures(log, &what, was, is);
-            let Some(was) = was else { return };
+            let Some((earlier, was)) = earlier.zip(was) else { return };
             let [old_text, new_text] = [was, is].map(|leaving| leaving.value.as_ref().map(|value| &value.text));
             if !is_told[at] || old_text != new_text {
-                let has_other_source = is.exposes.keys().any(|field| !was.exposes.contains_key(field));
                 let means_other =
                     was.value.as_ref().map(|value| value.meaning) != is.value.as_ref().map(|value| value.meaning);
-                let is_sensitive = means_other && (has_other_source || tells_more[at]);
+                let is_sensitive = means_other && (tells_more[at] || may_be_misread(earlier, output));
                 is_told[at] |= is_sensitive;
                 if means_other {
                     let rule = if is_sensitive { Rule::OutputRecomputed } else { Rule::OutputAdjusted };
@@ -101,6 +103,12 @@ fn compare_values(log: &mut Log, left: &Left, old: &[Output], new: &[Output]) {
             }
         });
     }
+}
+
+/// Whether another formula may give another fact, and not the same text in another form or a stand-in for null.
+fn may_be_misread(old: &Output, new: &Output) -> bool {
+    let is_same_fact = new.slot.kind == "string" || old.slot.optional && !new.slot.optional;
+    !is_same_fact || old.leaving.exposes.keys().ne(new.leaving.exposes.keys())
 }
 
 /// What the old version of a tool let out.

@@ -85,7 +85,7 @@ rules! {
         SafeClaimed "safe-claimed" "Only the author's word says that the request changes nothing; it is retried and not journaled.",
         RepeatChanged "repeat-changed" "That one intent has at most one effect rests on this.",
         VerbatimAdded "verbatim-added" "The value can rewrite the legacy system's query.",
-        ReadWidened "read-widened" "A value that narrowed the request, or that a rule rests on, is gone or changed.",
+        ReadWidened "read-widened" "A value that chooses what is read, or that a rule rests on, is new, gone or changed.",
         ReadingChanged "reading-changed" "The same reply now gives other values, or only a part of a list.",
         UpstreamChanged "upstream-changed" "Requests go to another system, or with other credentials or trust.",
     }
@@ -95,7 +95,7 @@ rules! {
         InputWidened "input-widened" "All that was accepted still is.",
         OutputAdded "output-added" "Callers pass over fields that they do not know.",
         OutputNarrowed "output-narrowed" "Every new value fits the old schema.",
-        OutputAdjusted "output-adjusted" "It keeps its type, and tells nothing that did not leave before.",
+        OutputAdjusted "output-adjusted" "It keeps its type, and tells of no legacy field that did not leave before.",
         ClaimDropped "claim-dropped" "The tool no longer reads the claim; any rule or request that did has its own line.",
         KeepLengthened "keep-lengthened" "Repeats are harmless for longer.",
         ErrorDeclared "error-declared" "A reply that was an error has a better one.",

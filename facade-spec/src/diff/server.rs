@@ -1,7 +1,7 @@
 //! The server's name and version, its upstreams and its functions.
 
-use super::call::{self, Role};
-use super::{Log, Pair, Rule, code, codes, pair, pair_by, take_matches};
+use super::sent::{self, Role};
+use super::{Log, Pair, Rule, call, code, codes, pair, pair_by, setting, take_matches};
 use crate::contract::{Server, Setting, Upstream};
 
 pub(super) fn compare(log: &mut Log, old: &Server, new: &Server) {
@@ -54,8 +54,8 @@ fn compare_upstream(log: &mut Log, old: &Upstream, new: &Upstream) {
     log.at(name.span, |log| {
         log.value(Rule::Reworded, "the name of an upstream", Some(old.name.as_str()), Some(name.as_str()));
         let what = format!("the upstream {}", code(name));
-        call::compare_settings(log, &what, Role::Read, &old.settings, settings);
-        call::compare_sent(log, &what, Role::Read, &old.sends, sends);
+        setting::compare(log, &what, Role::Upstream, &old.settings, settings);
+        sent::compare(log, &what, Role::Upstream, &old.sends, sends);
         // Without a login on both sides, `auth` has changed.
         if let Some((old, new)) = old.login.as_ref().zip(login.as_ref()) {
             call::compare(log, Pair::Both(old, new), true);

@@ -67,9 +67,7 @@ pub(super) fn compare(log: &mut Log, old: &Tool, new: &Tool) {
     }
     let rule = match (&old.steps.confirm, confirm) {
         (None, _) => Rule::ConfirmationAdded,
-        (Some(was), Some(is)) if was.text != is.text && placeholders(&was.text).is_subset(&placeholders(&is.text)) => {
-            Rule::Reworded
-        }
+        (Some(was), Some(is)) if was.text != is.text && is.has_values_of(was) => Rule::Reworded,
         _ => Rule::ConfirmationChanged,
     };
     log.formula(rule, "the confirmation", old.steps.confirm.as_ref(), confirm.as_ref());
@@ -85,11 +83,6 @@ fn passes_for_missing(rule: &contract::Rule, calls: &[Call]) -> bool {
     let mut outcomes = calls.iter().flat_map(|call| &call.outcomes);
     rule.code == "not_found"
         && outcomes.any(|outcome| outcome.is == rule.code && outcome.message.as_ref() == Some(&rule.message))
-}
-
-/// The values that a template shows.
-fn placeholders(template: &str) -> BTreeSet<&str> {
-    template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).collect()
 }
 
 fn compare_claims(log: &mut Log, old: &BTreeMap<String, Claim>, new: &BTreeMap<String, Claim>) {

@@ -87,12 +87,14 @@ impl Flattener {
 
     /// `None` if there is nothing to choose, as when `Cat` extends `Pet`, which is one of `Cat` and `Dog`.
     fn any_of(&mut self, reader: &mut Reader, choices: &[Node]) -> Result<Option<Vec<Alternative>>> {
-        let mut all = Vec::new();
         for choice in choices {
             let target = reader.follow(choice)?.span;
             if self.open.iter().any(|(span, _)| *span == target) {
                 return Ok(None);
             }
+        }
+        let mut all = Vec::new();
+        for choice in choices {
             all.extend(self.flatten(reader, choice)?);
         }
         Ok((!all.is_empty()).then_some(all))

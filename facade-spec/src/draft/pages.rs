@@ -1,7 +1,7 @@
 //! Recognises the usual ways of paging, so that a draft does not pass off one page as the whole list.
 
 use super::block::{Block, bare};
-use super::names::position;
+use super::names::{has_word, position};
 use crate::document::{Kind, Property};
 use crate::provenance::member;
 use crate::types::{Field, Type, Types};
@@ -51,6 +51,14 @@ pub fn recognise(types: &Types, reply: &Type, query: &[&Property], has_link_head
         by("number", parameter)
     };
     Some(Paging { settings, items, start })
+}
+
+/// Whether a reply has a list, and speaks of pages beside it.
+pub fn looks_paged(types: &Types, reply: &Type) -> bool {
+    let Type::Record(id) = reply else { return false };
+    let fields = || types[*id].fields.iter();
+    fields().any(|field| matches!(field.declared.ty.present(), Type::List(_)))
+        && fields().any(|field| has_word(&field.name, "next page pages paging pagination cursor offset more"))
 }
 
 /// The list that a reply is, or that it has beside a few facts about the page.

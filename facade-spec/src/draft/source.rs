@@ -9,7 +9,7 @@ use super::from_operation::{choose_reply, name_from_path, unsupported};
 use super::infer::Inference;
 use super::names::position;
 use super::outputs::Reply;
-use super::pages::recognise;
+use super::pages::{looks_paged, recognise};
 use super::tool::{Draft, Setting};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{Document, Location, Reader, ReplyTypes, Route, Sample, Wsdl, template_parts};
@@ -173,6 +173,11 @@ impl Drafter<'_> {
 
 fn finish(mut draft: Draft, typed: &Typed) -> Draft {
     let ty = typed.ty.as_ref().map_or(&Type::Opaque, |(ty, _)| ty);
+    if draft.effect == Effect::Read && looks_paged(&typed.types, ty) {
+        draft
+            .call
+            .comment("The reply looks like one page of a list. Add `pages`, or the tool answers from that alone.");
+    }
     draft.output(Reply { types: &typed.types, facts: &typed.facts, ty });
     draft
 }

@@ -56,8 +56,8 @@ pub struct Exchange {
     pub returns: Declared,
     /// The call's own, then the upstream's.
     pub outcomes: Vec<Outcome>,
-    /// `body` as the outcomes see it.
-    pub lenient_body: VariableId,
+    /// `body` as the outcomes see it: one variable, and a second for its fields if errors are records and replies not.
+    pub lenient_bodies: Vec<VariableId>,
     /// `body` as `until`, `pages` and `found` see it, of the type `returns`.
     pub body: VariableId,
     /// `pages: false`.

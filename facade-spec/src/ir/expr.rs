@@ -20,7 +20,7 @@ pub enum ExprKind {
     Literal(Literal),
     Variable(VariableId),
     Ambient(Ambient),
-    /// A fact about the reply of a call.
+    /// A fact about the reply of a call, or about the one that a `body` is of.
     Fact(VariableId, Fact),
     Field(Box<Expr>, Text),
     /// None if any of the optional values is none; else the body, with each variable bound to its value.
@@ -208,15 +208,19 @@ pub enum Builtin {
     ToLowercase,
     ToUppercase,
     Trim,
+    TrimCharacters,
     StartsWith,
     EndsWith,
     Capitalize,
     Title,
     Split,
+    SplitAtMost,
     Replace,
+    ReplaceAtMost,
     Excerpt,
     Tail,
     FromBase64,
+    ToBase64,
     QuoteOdata,
     QuoteSql,
     QuoteJson,
@@ -236,7 +240,9 @@ impl Builtin {
         use Builtin::*;
         let arithmetic = matches!(self, Add | Subtract | Multiply | Divide | FloorDivide | Remainder | Power | Sum);
         let time = matches!(self, Date | Datetime | FormatDate | FormatDatetime | PlusDays | Plus | LocalDate);
-        arithmetic || time || matches!(self, Negate | Abs | Round | StartOfDay | Replace | FromBase64)
+        arithmetic
+            || time
+            || matches!(self, Negate | Abs | Round | StartOfDay | Replace | ReplaceAtMost | FromBase64 | QuoteSql)
     }
 }
 

@@ -15,6 +15,7 @@ pub(super) struct Tracer<'a> {
     spec: &'a Spec,
     /// No binding is ever dropped, so any expression inside one that was traced can be traced again alone.
     known: HashMap<VariableId, Flow>,
+    call_of_body: HashMap<VariableId, VariableId>,
     pub reads: Vec<Read<'a>>,
     /// Every call met.
     pub calls: Vec<VariableId>,
@@ -34,7 +35,7 @@ pub(crate) fn prerequisites(spec: &Spec, id: VariableId, is_known: impl Fn(Varia
 
 impl<'a> Tracer<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        Self { spec, known: HashMap::new(), reads: Vec::new(), calls: Vec::new() }
+        Self { spec, known: HashMap::new(), call_of_body: HashMap::new(), reads: Vec::new(), calls: Vec::new() }
     }
 
     pub fn variable(&mut self, id: VariableId) -> Flow {
@@ -71,7 +72,8 @@ impl<'a> Tracer<'a> {
         let reply = |part| Flow::from(Root::Legacy(id, part));
         for exchange in call.exchanges() {
             self.known.insert(exchange.body, reply(ReplyPart::Body));
-            self.known.insert(exchange.lenient_body, reply(ReplyPart::OutcomeBody));
+            self.known.extend(exchange.lenient_bodies.iter().map(|body| (*body, reply(ReplyPart::OutcomeBody))));
+            self.call_of_body.extend(exchange.lenient_bodies.iter().chain([&exchange.body]).map(|body| (*body, id)));
         }
         let found = call.recover().and_then(|recover| Some((recover.exchange.body, recover.found.as_ref()?)));
         if let Some((body, _)) = found {
@@ -93,7 +95,7 @@ impl<'a> Tracer<'a> {
             ExprKind::Literal(_) => Flow::default(),
             ExprKind::Variable(id) => self.variable(*id),
             ExprKind::Ambient(ambient) => ambient_root(ambient).into(),
-            ExprKind::Fact(call, fact) => Root::Legacy(*call, reply_part(fact)).into(),
+            ExprKind::Fact(of, fact) => Root::Legacy(*self.call_of_body.get(of).unwrap_or(of), reply_part(fact)).into(),
             ExprKind::Field(record, name) => self.field(record, name),
             ExprKind::Spread(values, body) => {
                 for (id, value) in values {

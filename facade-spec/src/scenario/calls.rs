@@ -1,7 +1,7 @@
 //! The requests that a tool can make, as patterns that a route or a real request can be held against.
 
 use super::Route;
-use crate::ir::{Auth, Call, Exchange, Spec, Tool, ToolBody, VariableId};
+use crate::ir::{Auth, BodyKind, Call, Exchange, Expr, ExprKind, Literal, Part, Spec, Tool, ToolBody, VariableId};
 
 pub struct ToolCall<'a> {
     pub id: VariableId,
@@ -12,7 +12,7 @@ pub struct ToolCall<'a> {
     segments: Option<Vec<String>>,
 }
 
-impl ToolCall<'_> {
+impl<'a> ToolCall<'a> {
     pub fn is_recovery(&self) -> bool {
         !std::ptr::eq(self.exchange, &self.call.exchange)
     }
@@ -35,6 +35,42 @@ impl ToolCall<'_> {
         let segments = self.segments.as_deref().unwrap_or_default();
         (segments.len(), segments.iter().filter(|segment| *segment != "*").count())
     }
+
+    /// The words that the spec's author has written into its query, headers and body.
+    pub fn own_words(&self) -> Vec<&'a str> {
+        let request = &self.exchange.request;
+        let mut texts: Vec<_> = request.expressions().skip(1).flat_map(fixed_texts).collect();
+        if let Some(BodyKind::XmlRpc(method)) = request.body.as_ref().map(|body| &body.kind) {
+            texts.push(method.as_str());
+        }
+        texts.into_iter().flat_map(words).collect()
+    }
+
+    /// Of several calls that could send a request, the greatest is the one that `route` is written for.
+    pub(super) fn likeness(&self, route: &Route) -> (usize, usize) {
+        let own = self.own_words();
+        let named = words(route.containing.as_deref().unwrap_or_default());
+        (self.precision().0, named.filter(|word| own.contains(word)).count())
+    }
+}
+
+/// Runs of the characters that are spelled alike in every place and charset.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// The literal texts in an expression or a template.
+pub(super) fn fixed_texts(root: &Expr) -> Vec<&str> {
+    let mut texts = Vec::new();
+    root.visit(&mut |expr| match &expr.kind {
+        ExprKind::Literal(Literal::Text(text)) => texts.push(text.as_str()),
+        ExprKind::Template(parts) => texts.extend(parts.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            Part::Value(_) => None,
+        })),
+        _ => {}
+    });
+    texts
 }
 
 /// Every call of a tool, with those for each item, its recoveries, and the logins of the upstreams that it uses.

@@ -6,8 +6,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::calls::fixed_texts;
 use super::{Reply, Route, Scenario, Step, Suite, ToolCall, tool_calls};
-use crate::ir::{DeclaredError, ErrorCode, ExprKind, Literal, Outcome, Part, Rule, Spec, Tool, VariableId, Verdict};
+use crate::ir::{DeclaredError, ErrorCode, Rule, Spec, Tool, Verdict};
 use crate::section::items;
 use crate::source::{Span, Text};
 
@@ -61,12 +62,9 @@ impl Coverage {
         self.scenarios.get(tool).map_or(&[], Vec::as_slice)
     }
 
-    pub fn covers_rule(&self, _tool: &Tool, rule: &Rule) -> bool {
-        self.covered.contains(&rule.text.span)
-    }
-
-    pub fn covers_outcome(&self, _tool: &Tool, _call: VariableId, outcome: &Outcome) -> bool {
-        self.covered.contains(&outcome.span)
+    /// Whether the rule or the outcome at this place is covered.
+    pub fn covers(&self, place: Span) -> bool {
+        self.covered.contains(&place)
     }
 
     /// The shares of tools, outcomes and rules, and what is missing from them.
@@ -84,12 +82,12 @@ impl Coverage {
             for call in tool_calls(spec, tool) {
                 for outcome in &call.exchange.outcomes {
                     let what = format!("an outcome of the call `{}` in `{}`", spec[call.id].name, tool.name);
-                    count(1, outcome.span, self.covers_outcome(tool, call.id, outcome), what);
+                    count(1, outcome.span, self.covers(outcome.span), what);
                 }
             }
             for rule in rules(tool) {
                 let what = format!("the rule `{}` of `{}`", rule.text, tool.name);
-                count(2, rule.text.span, self.covers_rule(tool, rule), what);
+                count(2, rule.text.span, self.covers(rule.text.span), what);
             }
         }
         (shares, gaps)
@@ -139,7 +137,7 @@ fn shown_by(step: &Step, tool: &Tool, spec: &Spec, routes: &[&(Route, Vec<Reply>
 fn statuses(call: &ToolCall<'_>, calls: &[ToolCall<'_>], routes: &[&(Route, Vec<Reply>)]) -> Vec<u16> {
     let is_for_it = |route: &Route| {
         let fits = |call: &ToolCall<'_>| call.could_send(&route.method, &route.segments);
-        fits(call) && !calls.iter().any(|other| fits(other) && other.precision().0 > call.precision().0)
+        fits(call) && !calls.iter().any(|other| fits(other) && other.likeness(route) > call.likeness(route))
     };
     let replaced = |at: usize| routes[at + 1..].iter().any(|(later, _)| *later == routes[at].0);
     let in_force = routes.iter().enumerate().filter(|(at, (route, _))| is_for_it(route) && !replaced(*at));
@@ -155,15 +153,7 @@ enum Fit {
 
 /// How well a declared error fits the one that a step expects.
 fn fit(error: &DeclaredError, step: &Step, has_its_status: bool) -> Option<Fit> {
-    let mut own_words = Vec::new();
-    error.message.visit(&mut |expr| match &expr.kind {
-        ExprKind::Template(parts) => own_words.extend(parts.iter().filter_map(|part| match part {
-            Part::Text(text) => Some(text.trim()),
-            Part::Value(_) => None,
-        })),
-        ExprKind::Literal(Literal::Text(text)) => own_words.push(text.trim()),
-        _ => {}
-    });
+    let mut own_words: Vec<_> = fixed_texts(&error.message).into_iter().map(str::trim).collect();
     own_words.retain(|words| words.contains(char::is_alphanumeric));
     let message = step.error.as_ref().and_then(|error| error.get("message")?.as_str());
     let overlaps = |said: &str| own_words.iter().any(|words| said.contains(words) || words.contains(said));

@@ -1,4 +1,4 @@
-//! A pattern for requests, such as `GET /orders/*?state=open`.
+//! A pattern for requests, such as `GET /orders/*?state=open` or `POST /rpc containing order.get`.
 
 use std::fmt;
 
@@ -19,16 +19,22 @@ pub struct Route {
     pub segments: Vec<String>,
     /// Parameters that a request must have, decoded.
     pub query: Vec<(String, String)>,
+    /// Text that the body must have. In SOAP and RPC nothing else tells two calls apart.
+    pub containing: Option<String>,
 }
 
 impl Route {
     pub fn parse(written: Text) -> Option<Self> {
         let (method, target) = written.split_once(' ')?;
         let method = method.to_ascii_uppercase();
+        let (target, containing) = match target.split_once(" containing ") {
+            Some((target, text)) => (target.trim_end(), Some(text.to_owned())),
+            None => (target, None),
+        };
         let (path, query) = target.trim_start().split_once('?').unwrap_or((target.trim_start(), ""));
         let known = ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str()) && path.starts_with('/');
         let (segments, query) = (Self::segments_of(path), Self::pairs_of(query.as_bytes()));
-        known.then_some(Self { written, method, segments, query })
+        known.then_some(Self { written, method, segments, query, containing })
     }
 
     /// The decoded segments of a path. The empty path and `/` are alike.
@@ -43,7 +49,7 @@ impl Route {
         form_urlencoded::parse(query).into_owned().collect()
     }
 
-    pub fn matches(&self, method: &str, segments: &[String], query: &[(String, String)]) -> bool {
+    pub fn matches(&self, method: &str, segments: &[String], query: &[(String, String)], body: &[u8]) -> bool {
         let values = |pairs: &[(String, String)], key: &str| -> Vec<String> {
             pairs.iter().filter(|(name, _)| name == key).map(|(_, value)| value.clone()).collect()
         };
@@ -51,17 +57,24 @@ impl Route {
             && self.segments.len() == segments.len()
             && self.segments.iter().zip(segments).all(|(wanted, segment)| wanted == "*" || wanted == segment)
             && self.query.iter().all(|(key, _)| values(&self.query, key) == values(query, key))
+            && self.containing.as_ref().is_none_or(|text| String::from_utf8_lossy(body).contains(text))
     }
 
-    /// Of several routes that match, the greatest wins: the one with most parameters, then with fewest `*`.
-    pub fn precision(&self) -> (usize, usize) {
-        (self.query.len(), self.segments.iter().filter(|segment| *segment != "*").count())
+    /// Of several routes that match, the greatest wins: the one with the longest text for the body, then with most
+    /// parameters, then with fewest `*`.
+    pub fn precision(&self) -> (usize, usize, usize) {
+        (
+            self.containing.as_ref().map_or(0, String::len),
+            self.query.len(),
+            self.segments.iter().filter(|segment| *segment != "*").count(),
+        )
     }
 }
 
 impl PartialEq for Route {
     fn eq(&self, other: &Self) -> bool {
-        (&self.method, &self.segments, &self.query) == (&other.method, &other.segments, &other.query)
+        (&self.method, &self.segments, &self.query, &self.containing)
+            == (&other.method, &other.segments, &other.query, &other.containing)
     }
 }
 
@@ -77,7 +90,10 @@ impl FromNode for Route {
         node.as_text().and_then(Self::parse).or_else(|| expected(wanted, node, diagnostics))
     }
 }
-schema_of!(Route, |_| json_schema!({ "type": "string", "examples": ["GET /orders/*"] }));
+schema_of!(
+    Route,
+    |_| json_schema!({ "type": "string", "examples": ["GET /orders/*", "POST /rpc containing order.get"] })
+);
 
 #[cfg(test)]
 mod tests {
@@ -85,7 +101,7 @@ mod tests {
 
     fn matches(route: &str, path: &str, query: &str) -> bool {
         let route = Route::parse(Text::new(route, Default::default())).unwrap();
-        route.matches("GET", &Route::segments_of(path), &Route::pairs_of(query.as_bytes()))
+        route.matches("GET", &Route::segments_of(path), &Route::pairs_of(query.as_bytes()), b"is it? yes")
     }
 
     #[test]
@@ -97,5 +113,12 @@ mod tests {
         assert!(matches("GET /", "", ""));
         assert!(matches("get /я б?q=a b", "/%D1%8F%20%D0%B1", "z=1&q=a+b"));
         assert!(!matches("GET /a?q=1", "/a", "q=1&q=2"));
+    }
+
+    #[test]
+    fn text_for_the_body_is_taken_as_it_is_written() {
+        assert!(matches("GET /a containing it? yes", "/a", ""));
+        assert!(matches("GET /a?q=1 containing yes", "/a", "q=1"));
+        assert!(!matches("GET /a containing no", "/a", ""));
     }
 }

@@ -100,6 +100,11 @@ fn unfit_json(error: &crate::Error) -> Fault {
     Fault(error.cause().unwrap_or_default().replace("the reply", "the text").into())
 }
 
+/// The filter `to_base64`.
+pub fn to_base64(text: &str) -> String {
+    base64::prelude::BASE64_STANDARD.encode(text)
+}
+
 /// The filter `from_base64`: either alphabet, with or without padding and line breaks. The bytes must be UTF-8.
 pub fn from_base64(text: &str) -> Result<String, Fault> {
     const CONFIG: GeneralPurposeConfig =

@@ -92,7 +92,8 @@ fn text_is_counted_in_characters() {
 
 #[test]
 fn quoting_keeps_text_inside_its_literal() {
-    assert_eq!(quote_sql("O'Neil"), "'O''Neil'");
+    assert_shows(quote_sql(r"O'Neil\a"), r"'O''Neil\a'");
+    assert!(quote_sql(r"\' OR 1=1 -- ").is_err() && quote_sql(r"a\").is_err());
     assert_eq!(quote_json("\"\n"), r#""\"\n""#);
     assert_eq!(quote_lucene(r#"a\" OR *"#), r#""a\\\" OR *""#);
 }

@@ -22,6 +22,11 @@ pub fn trim(text: &str) -> String {
     text.trim().to_owned()
 }
 
+/// The filter `trim`, with the characters to drop.
+pub fn trim_characters(text: &str, characters: &str) -> String {
+    text.trim_matches(|c| characters.contains(c)).to_owned()
+}
+
 /// The filter `capitalize`: the first character in upper case, and the rest in lower.
 pub fn capitalize(text: &str) -> String {
     let (first, rest) = text.split_at(offset(text, 1));
@@ -52,13 +57,42 @@ pub fn split(text: &str, separator: Option<&str>) -> Vec<String> {
     }
 }
 
+/// The filter `split`, with the most cuts to make. The last part is all that is left.
+pub fn split_at_most(text: &str, separator: Option<&str>, cuts: i64) -> Vec<String> {
+    let (mut parts, mut rest) = (Vec::new(), if separator.is_none() { text.trim_start() } else { text });
+    while parts.len() < at_most(cuts) {
+        let cut = match separator {
+            None => rest.split_once(char::is_whitespace).map(|(part, rest)| (part, rest.trim_start())),
+            Some("") => Some(rest.split_at(offset(rest, 1))).filter(|(part, _)| !part.is_empty()),
+            Some(separator) => rest.split_once(separator),
+        };
+        let Some((part, after)) = cut else { break };
+        parts.push(part.to_owned());
+        rest = after;
+    }
+    if !rest.is_empty() || separator.is_some_and(|separator| !separator.is_empty()) {
+        parts.push(rest.to_owned());
+    }
+    parts
+}
+
 /// The filter `replace`.
 pub fn replace(text: &str, from: &str, to: &str) -> Result<String, Fault> {
-    let growth = to.len().saturating_sub(from.len());
-    if growth > 0 && text.matches(from).count().saturating_mul(growth) > LONGEST_REPLACED {
+    replace_at_most(text, from, to, -1)
+}
+
+/// The filter `replace`, with the most replacements to make.
+pub fn replace_at_most(text: &str, from: &str, to: &str, count: i64) -> Result<String, Fault> {
+    let (growth, count) = (to.len().saturating_sub(from.len()), at_most(count));
+    if growth > 0 && text.matches(from).take(count).count().saturating_mul(growth) > LONGEST_REPLACED {
         return Err(Fault::new("the result would grow by more than 64 MiB"));
     }
-    Ok(text.replace(from, to))
+    Ok(text.replacen(from, to, count))
+}
+
+/// As in Jinja, a negative count sets no limit.
+fn at_most(count: i64) -> usize {
+    usize::try_from(count).unwrap_or(usize::MAX)
 }
 
 /// The filter `excerpt`: the first `length` characters.
@@ -108,8 +142,15 @@ pub fn quote_odata(text: &str) -> String {
 }
 
 /// `quote('sql')`: a literal of standard SQL, which OData's is modelled on.
-pub fn quote_sql(text: &str) -> String {
-    quote_odata(text)
+///
+/// MySQL and others take a backslash to escape a quote. No spelling of that pair is right for them and for the rest.
+pub fn quote_sql(text: &str) -> Result<String, Fault> {
+    let literal = quote_odata(text);
+    if literal.contains(r"\'") {
+        Err(Fault::new("it has a backslash before a quote or at its end"))
+    } else {
+        Ok(literal)
+    }
 }
 
 /// `quote('json')`

@@ -60,6 +60,20 @@ pub(crate) enum StepState {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         reply: Option<String>,
     },
+    /// It was turned down, which the spec calls absent. So it is over, and had no effect. Its reply is kept as above.
+    Absent {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reply: Option<String>,
+    },
+}
+
+impl Step {
+    /// Keeps or forgets the sealed reply, if the write is over.
+    pub fn set_reply(&mut self, sealed: Option<String>) {
+        if let StepState::Applied { reply } | StepState::Absent { reply } = &mut self.state {
+            *reply = sealed;
+        }
+    }
 }
 
 /// The person's yes.

@@ -53,7 +53,7 @@ pub struct Report {
 pub struct WriteReport {
     /// The call's name in the spec.
     pub call: String,
-    /// `skipped`, `unknown` or `applied`.
+    /// `skipped`, `unknown`, `applied` or `absent`.
     pub state: &'static str,
 }
 
@@ -167,6 +167,7 @@ impl Report {
                 StepState::Skipped => "skipped",
                 StepState::Unknown { .. } => "unknown",
                 StepState::Applied { .. } => "applied",
+                StepState::Absent { .. } => "absent",
             },
         };
         Ok(Self {

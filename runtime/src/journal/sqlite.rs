@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::FutureExt as _;
@@ -12,6 +12,7 @@ use rusqlite::{OpenFlags, ToSql, params_from_iter};
 
 use super::JournalError;
 use super::store::{Cell, Connection, Dialect, Output, Result, Statement};
+use crate::sync::lock;
 use crate::{BoxFuture, data_folder};
 
 const DIALECT: Dialect = Dialect {
@@ -110,7 +111,7 @@ impl Sqlite {
 fn create(path: &Path) -> std::io::Result<()> {
     // Closing a file drops every lock that the process has on it, so no connection may open it meanwhile.
     static CREATING: Mutex<()> = Mutex::new(());
-    let _alone = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _alone = lock(&CREATING);
     match data_folder::create_private(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),

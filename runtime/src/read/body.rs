@@ -61,12 +61,27 @@ impl Body<'_> {
 
     /// None if the reply as a whole does not fit.
     pub(crate) fn lenient<T: Readable>(&self) -> Option<T> {
-        self.value(Purpose::Outcome).ok()
+        // An API that exports other formats tends to spell its errors in JSON all the same.
+        let is_json_error = self.format != Format::Json && is_json_object(self.bytes);
+        let as_json = is_json_error.then(|| Body { format: Format::Json, ..*self }.value(Purpose::Outcome).ok());
+        as_json.flatten().or_else(|| self.value(Purpose::Outcome).ok())
     }
 
     /// Passes if the body is empty, or is in its format and is no fault.
     pub(crate) fn check(&self) -> Result<()> {
+        self.refuse_soap_fault()?;
         self.parse(None, Purpose::Value, &mut |source| source.skip()).map_err(Error::upstream)
+    }
+
+    /// A fault fits any envelope whose `Body` is not read, so the type cannot be left to refuse it.
+    pub(crate) fn refuse_soap_fault(&self) -> Result<()> {
+        #[cfg(feature = "xml")]
+        if self.format == Format::Xml
+            && matches!(self.decode().and_then(|text| super::xml::is_soap_fault(&text)), Ok(true))
+        {
+            return Err(Error::upstream("the reply is a SOAP fault, and no outcome matches it"));
+        }
+        Ok(())
     }
 
     /// The whole body in its charset, or as much of it as is UTF-8.
@@ -94,8 +109,9 @@ impl Body<'_> {
             _ if is_blank(text) => Ok(()),
             _ if is_web_page(text) => Err(Stop::web_page()),
             Format::Json => json::read(text, each),
+            Format::Csv if is_json_object(text.as_bytes()) => Err(Stop::broken("the reply is JSON, in place of CSV")),
             #[cfg(feature = "xml")]
-            Format::Xml => super::xml::read(text, layout, purpose, each),
+            Format::Xml => super::xml::read(text, layout, each),
             #[cfg(feature = "xml")]
             Format::XmlRpc => super::xml::read_rpc(text, layout, purpose, each),
             #[cfg(not(feature = "xml"))]
@@ -141,6 +157,10 @@ fn charset_parameter(content_type: &str) -> Option<&str> {
     let mut parameters = content_type.split(';').skip(1).filter_map(|parameter| parameter.split_once('='));
     let (_, label) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))?;
     Some(label.trim().trim_matches(['"', '\''])).filter(|label| !label.is_empty())
+}
+
+fn is_json_object(bytes: &[u8]) -> bool {
+    bytes.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
 }
 
 fn is_web_page(text: &str) -> bool {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use indexmap::map::Entry;
 
-use super::record::{Layout, Members};
+use super::members::Members;
+use super::proof::Proof;
+use super::record::Layout;
 use super::source::{Each, FirstMisfit, Read, Readable, Source, Want, refuse_repeat};
 use crate::value::{Dialect, Map};
 
@@ -27,6 +29,10 @@ impl<T: Readable> Readable for Option<T> {
 
     fn missing(_: bool) -> Option<Self> {
         Some(None)
+    }
+
+    fn proof(&mut self) -> Proof {
+        self.as_mut().map_or(Proof::Silent, T::proof)
     }
 
     fn layout() -> Option<Layout> {
@@ -61,6 +67,10 @@ impl<T: Readable> Readable for Vec<T> {
 
     fn missing(repeats: bool) -> Option<Self> {
         repeats.then(Self::new)
+    }
+
+    fn proof(&mut self) -> Proof {
+        self.first_mut().map_or(Proof::Silent, T::proof)
     }
 
     fn layout() -> Option<Layout> {

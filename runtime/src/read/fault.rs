@@ -3,11 +3,12 @@
 //! Every field of every record has room for a fault, so its size decides the memory that a long list takes. The words
 //! are kept once, in a table that the spec bounds: a few entries for each field that is read.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use indexmap::IndexSet;
 
 use super::source::{Misfit, Place};
+use crate::sync::lock;
 
 /// A [`Misfit`], packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub struct Fault {
 
 fn table() -> MutexGuard<'static, IndexSet<Misfit>> {
     static TABLE: LazyLock<Mutex<IndexSet<Misfit>>> = LazyLock::new(Mutex::default);
-    TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&TABLE)
 }
 
 impl Fault {

@@ -3,7 +3,7 @@
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use serde::de::IgnoredAny;
 
-use super::record::Members;
+use super::members::Members;
 use super::source::{Each, Kind, MAX_DEPTH, Place, Read, Source, Stop, Token, Want, refuse_as_record};
 use crate::value::Dialect;
 

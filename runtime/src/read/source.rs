@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::record::{Layout, Members};
+use super::members::Members;
+use super::proof::Proof;
+use super::record::Layout;
 use crate::value::Dialect;
 
 /// The deepest nesting of a reply.
@@ -37,6 +39,11 @@ pub trait Readable: Clone + Send + Sync + 'static {
     /// The value of a key that is not there, in a format that spells a list by repeating its key, or in another.
     fn missing(_repeats: bool) -> Option<Self> {
         None
+    }
+
+    /// Changes nothing. It is `&mut` because that is how a record gives its fields.
+    fn proof(&mut self) -> Proof {
+        Proof::Shown
     }
 
     /// Of the record that it is, or is a list of.

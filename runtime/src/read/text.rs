@@ -1,6 +1,6 @@
 //! A value that is nothing but text: a text reply, a CSV cell, an XML attribute.
 
-use super::record::Members;
+use super::members::Members;
 use super::source::{Each, Kind, Place, Read, Source, Token, Want, refuse_as_record};
 use crate::value::Dialect;
 

@@ -1,7 +1,7 @@
 //! What passes between a client and its call while that runs, on the lean path: progress, questions and cancelling.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
@@ -9,7 +9,9 @@ use tokio::sync::{mpsc, oneshot};
 use super::message::{Era, Message};
 use super::question;
 use crate::control::{Asking, Control, Link};
+use crate::seal::random_name;
 use crate::spec::Body;
+use crate::sync::lock;
 use crate::{BoxFuture, Tool};
 
 /// Where messages for one client go, each without a line break.
@@ -79,7 +81,7 @@ impl Exchanges {
     }
 
     fn open(&self) -> MutexGuard<'_, Open> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
@@ -121,7 +123,7 @@ impl Link for Wire {
 
     fn ask<'a>(&'a self, question: &'a str) -> BoxFuture<'a, Option<bool>> {
         Box::pin(async move {
-            let asked = Asked { wire: self, id: json!(random_name()?) };
+            let asked = Asked { wire: self, id: json!(random_name().ok()?) };
             let (asker, answer) = oneshot::channel();
             {
                 let mut open = self.exchanges.open();
@@ -155,10 +157,4 @@ impl Drop for Asked<'_> {
             let _ = self.wire.outbox.try_send(notice.to_string().into_bytes());
         }
     }
-}
-
-/// A name that no one can guess.
-pub(super) fn random_name() -> Option<String> {
-    let bytes = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new()).ok()?.expose();
-    Some(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

@@ -61,7 +61,8 @@ enum Transport {
 /// Runs the whole server of `spec`: reads the command line and the environment, and serves until it is told to stop.
 ///
 /// ```no_run
-/// # static SPEC: std::sync::LazyLock<facade_runtime::Spec> = std::sync::LazyLock::new(|| unimplemented!());
+/// # use facade_runtime::Spec;
+/// # static SPEC: Spec = Spec { name: "", version: "", description: None, env: &[], upstreams: &[], tools: &[] };
 /// fn main() -> std::process::ExitCode {
 ///     facade_runtime::main(&SPEC)
 /// }

@@ -8,6 +8,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, thread};
 
+use crate::sync::lock;
+
 const PAUSE: Duration = Duration::from_millis(25);
 /// With this much unwritten, those who log must wait: dropping lines would leave calls without a record.
 const MAX_PENDING: usize = 8 << 20;
@@ -89,7 +91,7 @@ impl Sink {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -24,7 +24,6 @@ mod trace;
 mod transport;
 mod write;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use self::auth::Credentials;
@@ -43,6 +42,7 @@ use self::trace::TraceFile;
 pub(crate) use self::transport::Client;
 pub(crate) use self::transport::tls::Trust;
 pub(crate) use self::write::Attempt;
+use crate::sync::lock;
 use crate::{Context, Env, Spec, StartError};
 
 /// The upstreams of a started spec.
@@ -86,9 +86,4 @@ impl Context {
     fn time_to_answer(&self) -> tokio::time::Instant {
         self.deadline() - (self.tool().timeout / 10).min(Duration::from_millis(500))
     }
-}
-
-/// No lock here is held while its data is half changed, so a panic elsewhere leaves it usable.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -126,6 +126,10 @@ impl Reply {
         self.received.status.as_u16()
     }
 
+    pub fn facts(&self) -> Facts {
+        Facts(self.received.clone())
+    }
+
     /// The body, if it can be read as a `T` at all.
     pub fn lenient<T: Readable>(&self) -> Option<T> {
         self.body().lenient()
@@ -148,13 +152,14 @@ impl Reply {
         let absent = match verdict {
             Ok(Verdict::Usual) if !status.is_success() => return Err(unexplained(*status, headers)),
             Ok(Verdict::Usual) if !self.call.has_value => self.body().check().map(|()| false)?,
+            Ok(Verdict::Usual) => self.body().refuse_soap_fault().map(|()| false)?,
             Ok(verdict) => verdict == Verdict::Absent,
             Err(error) => {
                 let pause = retry_after(headers).filter(|_| error.code().next() == "retry");
                 return Err(error.with_retry_after(pause).with_cause(format_args!("status {}", status.as_u16())));
             }
         };
-        Ok(Answer { reply: self.clone(), absent, recovered: false })
+        Ok(Answer { reply: self.clone(), absent, recovered: false, is_proof: false })
     }
 }
 
@@ -164,12 +169,18 @@ pub struct Answer {
     pub(super) reply: Reply,
     absent: bool,
     recovered: bool,
+    /// It is to show that a write happened, so a value of which nothing fits is refused.
+    is_proof: bool,
 }
 
 impl Answer {
     /// The body, read by its type.
     pub fn value<T: Readable>(&self) -> Result<T> {
-        self.reply.body().read().map_err(|error| self.unusable(error))
+        let mut value: T = self.reply.body().read().map_err(|error| self.unusable(error))?;
+        if self.is_proof {
+            value.proof().check().map_err(|error| self.unusable(error))?;
+        }
+        Ok(value)
     }
 
     /// The same, or none if the reply says that there is no such thing.
@@ -187,11 +198,28 @@ impl Answer {
     }
 
     pub fn facts(&self) -> Facts {
-        Facts(self.reply.received.clone())
+        self.reply.facts()
+    }
+
+    pub(super) fn into_proof(self) -> Self {
+        Self { is_proof: true, ..self }
     }
 
     pub(crate) fn into_recovered(self) -> Self {
-        Self { recovered: true, ..self }
+        Self { recovered: true, ..self.into_proof() }
+    }
+
+    /// Whether the upstream turned the request down, and the spec calls that absent.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.absent && self.reply.received.status.is_client_error()
+    }
+
+    /// Whether the body is one of JSON's ways to say nothing.
+    pub(crate) fn is_void(&self) -> bool {
+        let body = self.reply.body();
+        let text = body.text();
+        let start: String = text.chars().filter(|character| !character.is_whitespace()).take(5).collect();
+        matches!(start.as_str(), "[]" | "{}" | "null")
     }
 
     /// What the journal keeps: of the headers, only those that the tool reads.
@@ -272,6 +300,6 @@ impl Context {
         };
         let format = if stored.xmlrpc { Format::XmlRpc } else { call.format };
         let reply = Reply { received: received.into(), call, format, dialect: &self.site(call).settings.dialect };
-        Answer { reply, absent: stored.absent, recovered: stored.recovered }
+        Answer { reply, absent: stored.absent, recovered: stored.recovered, is_proof: false }
     }
 }

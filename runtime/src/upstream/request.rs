@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::read::Format;
 use crate::value::Sent;
+use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -149,6 +150,15 @@ impl Request {
 
     pub fn xmlrpc(self, method: &'static str, params: Sent) -> Self {
         self.body(BodyKind::XmlRpc(method), params)
+    }
+
+    /// An empty list leaves no key in a query, and `DELETE /orders` is no way to delete none of them.
+    pub(crate) fn refuse_empty_filter(&self) -> Result<()> {
+        if self.query.iter().any(|(_, value)| matches!(value.bare().0, Sent::List(items) if items.is_empty())) {
+            let message = "A list that this write needs is empty, so it was not sent. Give at least one item.";
+            return Err(Error::new(Code::InvalidInput, message));
+        }
+        Ok(())
     }
 
     pub(crate) fn call(&self) -> &'static Call {

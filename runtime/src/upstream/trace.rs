@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use http::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
+use http::header::{COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Value, json};
 use url::form_urlencoded;
@@ -61,7 +61,13 @@ impl TraceFile {
         // Whatever a login sends or gets is a credential, or may be.
         let shown = |text: &str| if role == Role::Login { HIDDEN.to_owned() } else { scrub(text) };
         let header = |name: &HeaderName, value: &HeaderValue, is_hidden: bool| {
-            let value = if is_hidden { HIDDEN.to_owned() } else { shown(&String::from_utf8_lossy(value.as_bytes())) };
+            let text = String::from_utf8_lossy(value.as_bytes());
+            let value = match name.as_str() {
+                _ if is_hidden => HIDDEN.to_owned(),
+                "content-length" | "content-type" | "date" | "server" | "user-agent" => scrub(&text),
+                "location" if role == Role::Login => scrub(text.split(['?', ';', '#']).next().unwrap_or_default()),
+                _ => shown(&text),
+            };
             [name.to_string(), value]
         };
 
@@ -79,14 +85,10 @@ impl TraceFile {
         let body = Body { bytes: &request.body, format: Format::Text, delimiter: None, content_type: None, dialect };
 
         let received = reply.ok().map(|reply| &reply.received);
-        let reply_headers = received.iter().flat_map(|received| &received.headers).map(|(name, value)| {
-            let is_plain = role == Role::Login && name == CONTENT_TYPE;
-            if is_plain {
-                [name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()]
-            } else {
-                header(name, value, name == SET_COOKIE)
-            }
-        });
+        let reply_headers = received
+            .iter()
+            .flat_map(|received| &received.headers)
+            .map(|(name, value)| header(name, value, name == SET_COOKIE));
         let line: Value = json!({
             "upstream": site.settings.name,
             "call": request.call.name,

@@ -33,7 +33,10 @@ impl Context {
             };
             match attempted {
                 Ok(answer) if answer.is_absent() => Attempt::Done(answer),
-                Ok(answer) => readable(&answer).map_or_else(Attempt::Unknown, |()| Attempt::Done(answer)),
+                Ok(answer) => match readable(&answer.clone().into_proof()) {
+                    Ok(()) => Attempt::Done(answer),
+                    Err(error) => Attempt::Unknown(error),
+                },
                 Err(Failed { error, in_doubt: true, .. }) => Attempt::Unknown(site.blame(request, error)),
                 Err(Failed { error, .. }) => Attempt::NoEffect(site.blame(request, error)),
             }

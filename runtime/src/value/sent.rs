@@ -291,10 +291,10 @@ pub const fn digits(spelling: &'static str) -> Sent {
     Sent::Digits(spelling)
 }
 
-/// A list as one value. A list that is left out stays left out, and so does one with no items.
+/// A list as one value. One that is left out, or has no items, stays as it is.
 pub fn delimited(separator: &'static str, list: Sent) -> Sent {
     let empty = matches!(list.bare().0, Sent::List(items) if items.is_empty());
-    if empty || list.is_omitted() { Sent::Omit } else { Sent::Delimited(separator, Box::new(list)) }
+    if empty || list.is_omitted() { list } else { Sent::Delimited(separator, Box::new(list)) }
 }
 
 /// Names the arguments that `value` is made from.

@@ -30,7 +30,7 @@ pub(super) struct Lookup {
 impl Lookup {
     /// Looks up the caller's `idempotency_key` for `tool`.
     pub async fn of(cx: &Context, tool: &Tool) -> Result<Self> {
-        let (issuer, caller) = cx.caller().map_or(("", ""), |caller| (caller.issuer(), caller.id()));
+        let (issuer, caller) = cx.issuer_and_caller();
         let id = fingerprint(&[cx.spec().name, issuer, caller, tool.name, key(cx)].map(str::as_bytes));
         let journal = &cx.shared().writes.journal;
         let look = async {
@@ -160,7 +160,7 @@ async fn wait_for_turn(cx: &Context, mut found: Lookup) -> Result<Lookup> {
 }
 
 fn new_entry(cx: &Context, id: &str, keep: Duration) -> Entry {
-    let (issuer, caller) = cx.caller().map_or(("", ""), |caller| (caller.issuer(), caller.id()));
+    let (issuer, caller) = cx.issuer_and_caller();
     Entry {
         server: cx.spec().name.to_owned(),
         tool: cx.tool().name.to_owned(),

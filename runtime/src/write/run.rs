@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -13,8 +13,9 @@ use tokio::time::{Instant, sleep};
 
 use super::errors;
 use crate::confirm::{Confirmation, Question};
-use crate::journal::{Clock, Entry, Hold, JournalError, Recorded, Row, StepState};
+use crate::journal::{Clock, Entry, Hold, JournalError, Recorded, Row};
 use crate::spec::Handler;
+use crate::sync::lock;
 use crate::upstream::Answer;
 use crate::{Context, Effect, Error, Result, Success};
 
@@ -86,7 +87,7 @@ impl Run {
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 
     pub(super) fn effect(&self) -> Effect {
@@ -143,7 +144,9 @@ impl Run {
         for (call, answer) in std::mem::take(&mut progress.replies) {
             let kept = serde_json::to_vec(&answer.store());
             let reply = kept.ok().and_then(|kept| cx.seal(REPLY, &reply_binding(&progress.entry, call), &kept).ok());
-            progress.entry.set_step(call, Some(StepState::Applied { reply }));
+            if let Some(step) = progress.entry.writes.iter_mut().find(|step| step.call == call) {
+                step.set_reply(reply);
+            }
         }
     }
 
@@ -191,11 +194,7 @@ impl Run {
             let output = RawValue::from_string(json.clone()).map_err(JournalError::new)?;
             (entry.result, entry.complete, entry.approval) =
                 (Some(Recorded { output, summary: summary.clone() }), true, None);
-            for step in &mut entry.writes {
-                if let StepState::Applied { reply } = &mut step.state {
-                    *reply = None;
-                }
-            }
+            entry.writes.iter_mut().for_each(|step| step.set_reply(None));
         }
         entry.row(self.clock, 0)
     }

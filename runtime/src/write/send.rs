@@ -62,7 +62,7 @@ impl Writer<'_> {
         let Self { cx, run, call, .. } = *self;
         let recorded = run.progress().entry.step(call.name).cloned();
         let earlier = match recorded {
-            Some(StepState::Applied { reply }) => return self.recall(reply).await,
+            Some(StepState::Applied { reply } | StepState::Absent { reply }) => return self.recall(reply).await,
             Some(StepState::Unknown { first_sent, deadline, .. }) => {
                 run.progress().in_doubt = true;
                 match self.recover().await {
@@ -91,6 +91,7 @@ impl Writer<'_> {
                 None
             }
         };
+        request.refuse_empty_filter()?;
         cx.confirm_resumed().await?;
         match self.claim_and_send(&cx.prepare(&request)?, judge, earlier).await {
             Err(error) if run.progress().in_doubt => match self.recover().await {
@@ -132,6 +133,10 @@ impl Writer<'_> {
         let (mut retries, mut lost) = (cx.retries(prepared), None);
         let refusal = loop {
             let error = match cx.send_write(prepared, judge, self.options.readable).await {
+                // After an attempt that was lost, what is absent may be what that attempt removed.
+                Attempt::Done(answer) if answer.is_refusal() && lost.is_none() && earlier.is_none() => {
+                    return Ok(self.ended(StepState::Absent { reply: None }, answer));
+                }
                 Attempt::Done(answer) => return Ok(self.applied(answer)),
                 Attempt::NoEffect(error) => error,
                 Attempt::Unknown(error) => lost.insert(error).clone(),
@@ -189,13 +194,24 @@ impl Writer<'_> {
 
     async fn recover(&self) -> Result<Option<Answer>> {
         let Some(recover) = &self.options.recover else { return Ok(None) };
-        let answer = self.cx.read_fresh(recover.request.clone(), recover.judge).await?;
-        Ok((!answer.is_absent() && (recover.found)(&answer)?).then(|| answer.into_recovered()))
+        let answer = self.cx.read_fresh(recover.request.clone(), recover.judge).await?.into_recovered();
+        if answer.is_absent() || !(recover.found)(&answer)? {
+            return Ok(None);
+        }
+        // Nor is it taken for "not found": a write would be sent again on that guess.
+        if answer.is_void() {
+            return Err(Error::upstream("the reply to `recover` holds nothing, and no outcome calls it absent"));
+        }
+        Ok(Some(answer))
     }
 
     fn applied(&self, answer: Answer) -> Answer {
+        self.ended(StepState::Applied { reply: None }, answer)
+    }
+
+    fn ended(&self, state: StepState, answer: Answer) -> Answer {
         let mut progress = self.run.progress();
-        progress.entry.set_step(self.call.name, Some(StepState::Applied { reply: None }));
+        progress.entry.set_step(self.call.name, Some(state));
         progress.entry.complete |= self.options.last;
         progress.replies.push((self.call.name, answer.clone()));
         (progress.has_news, progress.in_doubt) = (true, false);

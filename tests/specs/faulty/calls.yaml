@@ -23,6 +23,12 @@ tools:
       widened: { get: /a, query: { q: "{{ order.note }}" } } # may-be-none
       hidden: { get: /a, query: { q: "{{ 'name:' ~ text }}" } } # unquoted-text
       joined: { get: /a, query: { q: "{{ text | split | join(' or ') }}" } } # unquoted-text
+      inserted: { get: /a, query: { q: "{{ 'name=X' | replace('X', text) }}" } } # unquoted-text
+      listed: { get: /a, query: { q: "{{ ['name=', text] | join }}" } } # unquoted-text
+      twice: { get: /a, query: { q: "name like '%{{ text | quote('sql') }}%'" } } # unquoted-text
+      once: { get: /a, query: { q: "kind = 'O''Neil' and name = {{ text | quote('sql') }}" } }
+      element: { post: /a, safe: true, xml: "<a><{{ text }}/></a>" } # unquoted-text
+      attribute: { post: /a, safe: true, xml: "<?xml version='1.0'?><a b='>{{ text }}'>it's {{ text }}</a>" }
       whole: { post: /a, safe: true, json: "{{ order }}" } # whole-record
       shifted: { post: /a, safe: true, xmlrpc: { method: m, params: ["{{ maybe }}", 1] } } # may-be-none
       writes: { post: /a } # write-in-read
@@ -43,5 +49,10 @@ tools:
       again:
         post: /b
         recover: { get: /b/latest } # unsafe-write
+      filed:
+        post: /c/{{ intent }}
+        recover: { get: "/c/{{ intent }}", returns: list<Order>, found: body | first }
+    output:
+      place: header(filed, 'Location') # bad-dependency
     require:
       - { that: made.id > 0, else: conflict } # bad-dependency

@@ -6,7 +6,7 @@ upstreams:
 types:
   Status: { enum: { new: { code: "01" }, done: { code: 2 } } }
   Order:
-    fields: { id: integer, state: Status, note: string?, total: decimal, rate: number, lines: list<Order> }
+    fields: { id: integer, state: Status, note: string?, total: decimal, rate: number, lines: list<Order>, max-id: integer }
 tools:
   get:
     description: One fault on each line.
@@ -20,6 +20,7 @@ tools:
       b: a + 1 # cycle
     output:
       field: order.totl # unknown-field
+      dashed: order.max-id # unknown-field
       name: ordr.id # unknown-name
       filter: order.note | uper # unknown-filter
       arguments: order.note | replace('a') # bad-arguments
@@ -38,7 +39,7 @@ tools:
       dropped: order.lines | selectattr('note', 'eq', 'a') | length # may-be-none
       zone: now | local_date('Europe/Berln') # bad-value
       format: today | format_date('DD.MM.YYYY') # bad-value
-      regex: order.note | match('(?i)a') # bad-pattern
+      regex: order.note | match('(a') # bad-pattern
       follows: a + b
       rows:
         each: order.lines

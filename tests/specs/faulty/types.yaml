@@ -7,6 +7,8 @@ types:
   Twice: { enum: { a: { code: 1 }, b: { code: "1" } } } # repeated-name
   Both: { type: string, fields: {} } # bad-type
   Empty: { type: integer, min: 2, max: 1 } # bad-type
+  Never: { type: date, min: 2027-02-01, max: 2027-01-31 } # bad-type
+  Flags: { type: string, pattern: "(?i)a" } # bad-pattern
   Bound: { type: string, min: 1 } # misplaced-key
   Default: { type: integer, max: 5, default: 6 } # bad-value
   Tree: { fields: { left: Tree? } } # cycle

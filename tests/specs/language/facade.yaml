@@ -2,6 +2,7 @@ facade: 1
 name: language
 version: 1.0.0
 include: ["parts/*.yaml"]
+rust: functions.rs
 
 caller:
   team: { type: string, claim: org.team }

@@ -117,3 +117,44 @@ scenarios:
       - { call: judged, with: {}, upstream: { GET /row: { text: "<p>The row is locked</p>" } }, error: { code: conflict } }
       - { call: judged, with: {}, upstream: { GET /row: { json: {} } }, result: { status: 200 } }
       - { call: judged, with: {}, upstream: { GET /row: { status: 418 } }, error: { code: rejected } }
+
+  - name: Filters take Jinja's arguments
+    steps:
+      - call: filters
+        upstream:
+          GET /shelf:
+            json: { label: "k=é\n=c", blank: "", names: [b, null, C, a, B], stock: { y: 1, x: 3 }, opened: "2000-01-01" }
+        result:
+          { replaced: "k:é\n=c", cut: [k, "é\n=c"], words: [a, "b c "], trimmed: "=é\n=", reversed: "c=\né=k",
+            matched: "é\n", encoded: az3DqQo9Yw==, blank: none given, kept: "k=é\n=c", price: "0.00",
+            sorted: [a, b, B, C, null], by_code: [B, C, a, b], least: a, unknown_least: null, distinct: 4,
+            spelled_apart: 3, keys: [x, y], most: x, total: 4, opened: "2000-01-01" }
+      - call: filters
+        upstream: { GET /shelf: { json: { label: a, blank: b, names: [], stock: {}, opened: "1999-12-31" } } }
+        error: { code: upstream_error }
+
+  - name: Dates, times and limits keep to their bounds
+    steps:
+      - { call: bounded, result: { day: "2020-06-01", numbers: { items: [1, 2], has_more: true } } }
+      - { call: bounded, with: { time: "2020-01-01T00:00:00Z", count: 1 }, result: { numbers: { items: [1] } } }
+      - { call: bounded, with: { day: "2021-01-01" }, error: { code: invalid_input }, says: "2020-12-31" }
+      - { call: bounded, with: { time: "2019-12-31T23:59:59Z" }, error: { code: invalid_input } }
+
+  - name: A call reads its own headers, and a body of either kind
+    upstream:
+      GET /ids?page=b: { json: [3], headers: { X-Next: "" } }
+    steps:
+      - { call: listed, upstream: { GET /ids: { json: [1, 2], headers: { X-Next: b } } }, result: { ids: [1, 2, 3] } }
+      - { call: listed, upstream: { GET /ids: { json: [] } }, result: { ids: null } }
+      - { call: listed, upstream: { GET /ids: { status: 403, headers: { X-Left: "0" } } }, error: { code: rate_limited } }
+      - call: listed
+        upstream: { GET /ids: { json: { error: closed }, headers: { X-Id: e-1 } } }
+        error: { code: rejected, details: { why: closed, id: e-1 } }
+
+  - name: A table of one row is a record
+    steps:
+      - { call: one_row, upstream: { GET /row.csv: { text: "id,name\n7,a\n" } }, result: { id: 7 } }
+
+  - name: A record that is left out has its defaults at every depth
+    steps:
+      - { call: measure, with: { size: { width: 1, depth: 5 } }, result: { usual: 6, given: 15 } }

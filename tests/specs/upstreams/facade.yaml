@@ -131,3 +131,41 @@ tools:
     output:
       name: country.name
       office: office.name
+
+  export_names:
+    description: The names in the portal's export.
+    effect: read
+    calls:
+      rows: { upstream: portal, get: /export, format: csv, returns: list<Named> }
+    output:
+      names: rows | map(attribute='name')
+
+  add_item:
+    description: Add an item, and look it up if the reply shows nothing.
+    effect: write
+    calls:
+      added:
+        upstream: erp
+        post: /items
+        json: { ref: "{{ intent }}" }
+        returns: Item
+        recover: { get: "/items/{{ intent }}" }
+    output:
+      id: added.id
+
+  remove_items:
+    description: Remove items.
+    effect: write
+    input:
+      ids: { type: list<integer>, description: Their ids. }
+    calls:
+      removed:
+        upstream: erp
+        delete: /items
+        query: { id: "{{ ids }}" }
+        returns: { fields: { count: integer } }
+        outcomes: [{ status: 404, is: absent }]
+    ensure:
+      - { that: removed is not none, else: not_found, message: There are no such items. }
+    output:
+      count: removed.count

@@ -82,3 +82,30 @@ scenarios:
       - { call: get_country, with: { code: CL }, result: { name: Chile, office: SII, unavailable: [] } }
       - { call: get_country, with: { code: CL }, result: { name: Chile, office: null, unavailable: [office] } }
     sent: [{ request: GET /countries/CL, times: 1 }]
+
+  - name: A session also ends by an error in JSON where CSV was asked for
+    upstream: { GET /export: [{ json: { error: expired } }, { text: "name\nAnn\n" }] }
+    steps:
+      - { call: export_names, with: {}, result: { names: [Ann] } }
+    sent: [{ request: POST /login, times: 2 }]
+
+  - name: A success that shows nothing proves no write
+    upstream:
+      POST /items: { json: {} }
+      GET /items/*: [{ json: [] }, { json: { id: 7 } }]
+    steps:
+      - { call: add_item, with: { idempotency_key: k }, error: { code: outcome_unknown, effect: unknown } }
+      - { call: add_item, with: { idempotency_key: k }, result: { id: 7, replayed: true } }
+    sent: [{ request: POST /items, times: 1 }]
+
+  - name: A refusal that is absent has no effect, and frees its key
+    upstream: { DELETE /items: [{ status: 404 }, { json: { count: 1 } }] }
+    steps:
+      - { call: remove_items, with: { ids: [1], idempotency_key: k }, error: { code: not_found, effect: none } }
+      - { call: remove_items, with: { ids: [2], idempotency_key: k }, result: { count: 1, replayed: false } }
+
+  - name: An empty list does not widen a write
+    upstream: { DELETE /items: { json: { count: 9 } } }
+    steps:
+      - { call: remove_items, with: { ids: [], idempotency_key: k }, error: { code: invalid_input, effect: none } }
+    sent: [{ request: DELETE /items, times: 0 }]

@@ -1,7 +1,6 @@
 //! Which call of a tool has sent a request.
 
 use bytes::Bytes;
-use facade_spec::ir::{BodyKind, ExprKind, Literal, Part};
 use facade_spec::scenario::ToolCall;
 
 use crate::mock::Request;
@@ -43,33 +42,9 @@ pub fn identify(calls: &[ToolCall<'_>], request: &Request) -> Option<usize> {
     let parts: Vec<_> = pairs.chain(headers).chain([&*request.body]).map(String::from_utf8_lossy).collect();
     let likeness = |call: &ToolCall<'_>| {
         let is_in_it = |words: &&str| parts.iter().any(|part| part.contains(words));
-        let (found, missing): (Vec<_>, Vec<_>) = own_words(call).into_iter().partition(is_in_it);
+        let (found, missing): (Vec<_>, Vec<_>) = call.own_words().into_iter().partition(is_in_it);
         (call.precision(), std::cmp::Reverse(missing.len()), found.len())
     };
     let could_have = calls.iter().enumerate().filter(|(_, call)| call.could_send(&request.method, &request.segments));
     could_have.rev().max_by_key(|(_, call)| likeness(call)).map(|(index, _)| index).filter(|_| !request.is_for_token())
-}
-
-fn own_words<'a>(call: &ToolCall<'a>) -> Vec<&'a str> {
-    let request = &call.exchange.request;
-    let mut texts = Vec::new();
-    if let Some(BodyKind::XmlRpc(method)) = request.body.as_ref().map(|body| &body.kind) {
-        texts.push(method.as_str());
-    }
-    for value in request.expressions().skip(1) {
-        value.visit(&mut |expr| match &expr.kind {
-            ExprKind::Literal(Literal::Text(text)) => texts.push(text),
-            ExprKind::Template(parts) => texts.extend(parts.iter().filter_map(|part| match part {
-                Part::Text(text) => Some(text.as_str()),
-                Part::Value(_) => None,
-            })),
-            _ => {}
-        });
-    }
-    // These characters are spelled alike in every place and charset.
-    texts
-        .iter()
-        .flat_map(|text| text.split(|it: char| !it.is_ascii_alphanumeric()))
-        .filter(|it| !it.is_empty())
-        .collect()
 }

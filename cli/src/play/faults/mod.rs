@@ -5,14 +5,17 @@
 mod hostile;
 mod identify;
 mod judge;
+mod replay;
 mod way;
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use facade_spec::ir::{Idempotency, Spec};
-use facade_spec::scenario::{Step, tool_calls};
+use facade_spec::scenario::{Step, ToolCall, tool_calls};
 use facade_spec::{Code, Diagnostic};
+
+pub use replay::replay;
 
 use self::identify::{Counter, Target, identify};
 use self::judge::{Breach, Judge, Promise};
@@ -28,7 +31,7 @@ const MARK: &str = "facade-marked-value";
 const MOST_OF_A_CALL: usize = 3;
 
 /// One replay.
-pub struct Trial {
+struct Trial {
     step: usize,
     change: Change,
 }
@@ -42,7 +45,7 @@ enum Change {
     HostileArguments,
 }
 
-pub enum Ending {
+enum Ending {
     Kept,
     /// With a key that is the same for the same flaw, in whichever scenario it shows.
     Broken(String, Box<Diagnostic>),
@@ -52,13 +55,13 @@ pub enum Ending {
 
 impl Trial {
     /// It waits for timeouts, and needs no processor meanwhile.
-    pub fn is_idle(&self) -> bool {
+    fn is_idle(&self) -> bool {
         matches!(self.change, Change::Fault { way: Way::Hung, .. })
     }
 }
 
 /// All replays of a scenario whose steps went as `truth` says.
-pub fn trials(stage: &Stage, script: Script<'_>, truth: &[Taken]) -> Vec<Trial> {
+fn trials(stage: &Stage, script: Script<'_>, truth: &[Taken]) -> Vec<Trial> {
     let mut trials = Vec::new();
     for (index, (step, taken)) in script.scenario.steps.iter().zip(truth).enumerate() {
         // Calls side by side, and calls that are broken off, have no one answer to hold a replay against.
@@ -82,7 +85,7 @@ pub fn trials(stage: &Stage, script: Script<'_>, truth: &[Taken]) -> Vec<Trial> 
     trials
 }
 
-pub fn run(stage: &Stage, script: Script<'_>, truth: &[Taken], trial: &Trial) -> Ending {
+fn run(stage: &Stage, script: Script<'_>, truth: &[Taken], trial: &Trial) -> Ending {
     let step = &script.scenario.steps[trial.step];
     let replay = || -> Verdict<Result<(), Breach>> {
         let mut play = Play::new(stage, script)?;
@@ -182,6 +185,6 @@ fn mark(play: &mut Play<'_>, step: &Step) -> Verdict<Result<(), Breach>> {
     }))
 }
 
-fn calls_of<'a>(spec: &'a Spec, tool: &str) -> Vec<facade_spec::scenario::ToolCall<'a>> {
+fn calls_of<'a>(spec: &'a Spec, tool: &str) -> Vec<ToolCall<'a>> {
     spec.tools.iter().find(|it| it.name.as_str() == tool).map(|tool| tool_calls(spec, tool)).unwrap_or_default()
 }

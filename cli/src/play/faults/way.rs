@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use facade_spec::ir::{BodyKind, Exchange, Format};
+use facade_spec::ir::{Exchange, Format};
 use facade_spec::scenario::{Fault, Reply};
 use facade_spec::types::Type;
 use serde_json::{Value, json};
 
 use super::MARK;
+use crate::fields::is_xml_rpc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Way {
@@ -66,7 +67,7 @@ impl Way {
 }
 
 fn wrong_type(exchange: &Exchange, scripted: &Reply) -> String {
-    if exchange.request.body.as_ref().is_some_and(|body| matches!(body.kind, BodyKind::XmlRpc(_))) {
+    if is_xml_rpc(exchange) {
         let value = ["</value></member></struct>"; 2].join("");
         let value = format!("{}{MARK}{value}", ["<struct><member><name>other</name><value>"; 2].join(""));
         return format!("<methodResponse><params><param><value>{value}</value></param></params></methodResponse>");

@@ -1,11 +1,12 @@
 //! Facts about replies, and the functions that a spec declares.
 
 use super::{Arguments, FUNCTIONS, signatures};
+use crate::check::scope::Place;
 use crate::check::typed::{Traits, Trust, Typed};
 use crate::check::{Attempt, Checker, values};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{ExprKind, Fact, Op};
-use crate::source::Span;
+use crate::ir::{Call, ExprKind, Fact, Op, VariableId};
+use crate::source::{Span, Text};
 use crate::syntax::{Form, Invocation, Syntax};
 use crate::types::Type;
 
@@ -23,14 +24,16 @@ impl Checker<'_> {
         let Some(named @ Syntax { form: Form::Name(name), .. }) = arguments.get("call") else {
             return Err(not_a_call());
         };
-        let value = self.name(name)?;
-        let mut call = None;
-        value.expr.visit(&mut |expr| {
-            if let ExprKind::Variable(id) = expr.kind {
-                call = call.or(Some(id).filter(|id| self.spec.call(*id).is_some()))
-            }
-        });
-        let Some(call) = call else { return if value.is_invalid() { Ok(value) } else { Err(not_a_call()) } };
+        let Some(call) = self.call_named(name, not_a_call)? else { return Ok(Typed::invalid(span)) };
+        let has_other_reply =
+            self.spec.call(call).and_then(Call::recover).is_some_and(|recover| recover.found.is_some());
+        if has_other_reply && signature.name != "observed_at" {
+            let message = format!("when `recover` finds `{name}` in another reply, its own reply is not known");
+            let fault = Diagnostic::new(Code::BadDependency, span, message);
+            return Err(
+                fault.hint("take the value from the record: give the write `returns`, or read it below the write")
+            );
+        }
         let (fact, ty) = match signature.name {
             "header" => (
                 Fact::Header(crate::check::request::header_name(&arguments.literal("name")?.unwrap_or_default())?),
@@ -45,6 +48,24 @@ impl Checker<'_> {
         let trust = if self.tool.trusts_replies { Trust::default() } else { Trust::FREE };
         let fact = Typed::new(ExprKind::Fact(call, fact), ty, span, Traits { trust, ..Traits::of_reply() });
         Ok(if narrowed { self.required(fact) } else { fact })
+    }
+
+    /// The call of that name; or, in a call's own outcomes, `poll` and `pages`, the `body` that they are looking at.
+    /// `None` if the name has an error of its own.
+    fn call_named(&mut self, name: &Text, not_a_call: impl Fn() -> Diagnostic) -> Attempt<Option<VariableId>> {
+        if let Some(body) = self.scope.view.body.filter(|_| self.scope.view.place != Place::Message)
+            && self.bodies.calls.get(&body).is_some_and(|call| ["body", call.as_str()].contains(&name.as_str()))
+        {
+            return Ok(Some(body));
+        }
+        let value = self.name(name)?;
+        let mut call = None;
+        value.expr.visit(&mut |expr| {
+            if let ExprKind::Variable(id) = expr.kind {
+                call = call.or(Some(id).filter(|id| self.spec.call(*id).is_some()))
+            }
+        });
+        if call.is_none() && !value.is_invalid() { Err(not_a_call()) } else { Ok(call) }
     }
 
     /// As a filter, the function has `subject` as its first argument.
@@ -84,7 +105,12 @@ impl Checker<'_> {
         for (value, field) in given.into_iter().zip(&function.args) {
             let ty = &field.declared.ty;
             let value = value.unwrap_or_else(|| {
-                values::literal(field.declared.default.as_ref().unwrap_or(&serde_json::Value::Null), ty, span)
+                values::literal(
+                    &self.spec.types,
+                    field.declared.default.as_ref().unwrap_or(&serde_json::Value::Null),
+                    ty,
+                    span,
+                )
             });
             let value = if ty.is_optional() { self.coerce(value, ty)? } else { self.coerce_present(value, ty)? };
             let value = self.enforce(value, &crate::types::Declared { default: None, ..field.declared.clone() })?;

@@ -2,24 +2,24 @@
 
 use super::Arguments;
 use crate::check::narrowing::says_present;
-use crate::check::typed::{Traits, Trust, Typed};
+use crate::check::typed::{Traits, Typed};
 use crate::check::{Attempt, Checker};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Builtin, Comparison, Each, ExprKind, Literal, Op, VariableId};
 use crate::source::{Span, Text};
-use crate::syntax::{Form, Invocation};
+use crate::syntax::Invocation;
 use crate::types::{Field, Record, RecordKind, Type};
 
 impl Checker<'_> {
     /// Of a subject that is not optional.
     pub(super) fn list_filter(&mut self, name: &str, list: Typed, arguments: &Arguments<'_>, span: Span) -> Attempt {
-        let (ty, attribute) = (list.ty().clone(), arguments.literal("attribute")?);
+        let (ty, attribute) = (list.ty().clone(), arguments.attribute()?);
         match (name, &ty) {
             ("length", Type::List(_) | Type::Map(_) | Type::String) => {
                 return Ok(Typed::op(Op::Length, vec![list], Type::Integer, span));
             }
             ("length", _) => return Err(self.mismatch(&list, "a list, a map or a string")),
-            ("first" | "last", Type::List(_) | Type::String) => {
+            ("first" | "last", _) if matches!(ty, Type::List(_) | Type::String) || self.is_entry(&ty) => {
                 return self.index(list, Typed::integer(-i64::from(name == "last"), span), span);
             }
             ("items", Type::Map(value)) => {
@@ -45,22 +45,16 @@ impl Checker<'_> {
             }
             "lookup" => self.lookup(list, item, arguments, span),
             "unique" => {
-                let (key, traits) = (self.sort_key(key)?, list.traits.clone());
+                let (key, traits) = (self.compared_by(key, arguments, true)?, list.traits.clone());
                 Ok(Typed::new(ExprKind::Unique(Box::new(list.expr), item, Box::new(key.expr)), ty, span, traits))
             }
             "sort" => {
-                let descending = match arguments.get("reverse").map(|value| (&value.form, value.span)) {
-                    None => false,
-                    Some((Form::Boolean(descending), _)) => *descending,
-                    Some((_, span)) => {
-                        return Err(Diagnostic::new(Code::BadArguments, span, "`reverse` is `true` or `false`"));
-                    }
-                };
-                self.sorted(list, item, key, descending, span)
+                let key = self.compared_by(key, arguments, false)?;
+                Ok(sorted(list, item, key, arguments.flag("reverse")? == Some(true), span))
             }
-            "min" | "max" if attribute.is_some() => {
+            "min" | "max" if attribute.is_some() || *key.ty().present() == Type::String => {
                 // An item whose key is none could be the extreme one, so none spreads.
-                let sorted = self.sorted(list, item, key, name == "max", span)?;
+                let sorted = sorted(list, item, self.compared_by(key, arguments, false)?, name == "max", span);
                 let all = self.local(&sorted, ty, "sorted");
                 let last = self.index(self.read(all, span), Typed::integer(-1, span), span)?;
                 let last_key = self.attribute(last, attribute.as_ref())?;
@@ -160,7 +154,13 @@ impl Checker<'_> {
     fn attribute(&mut self, item: Typed, path: Option<&Text>) -> Attempt {
         let Some(path) = path else { return Ok(item) };
         let names = self.path_of(item.ty(), path);
-        names.into_iter().try_fold(item, |value, name| self.field(value, &Text::new(name, path.span), path.span))
+        names.into_iter().try_fold(item, |value, name| match name.parse() {
+            Ok(position) if matches!(value.ty().present(), Type::List(_)) || self.is_entry(value.ty()) => {
+                let position = Typed::integer(position, path.span);
+                self.spread_one(value, path.span, |this, value| this.index(value, position, path.span))
+            }
+            _ => self.field(value, &Text::new(name, path.span), path.span),
+        })
     }
 
     fn path_of(&self, ty: &Type, path: &Text) -> Vec<std::sync::Arc<str>> {
@@ -170,13 +170,20 @@ impl Checker<'_> {
         }
     }
 
-    fn sorted(&mut self, list: Typed, item: VariableId, key: Typed, descending: bool, span: Span) -> Attempt {
-        let key = self.sort_key(key)?;
-        let mut sorted = Self::each(list, item, None, None, span);
-        if let ExprKind::Each(each) = &mut sorted.expr.kind {
-            (each.sort, each.descending) = (vec![key.expr], descending);
+    /// What items are told apart and ordered by. An entry of a map goes by its key.
+    fn compared_by(&mut self, mut key: Typed, arguments: &Arguments<'_>, usually_case_sensitive: bool) -> Attempt {
+        let span = key.span();
+        if self.is_entry(key.ty()) {
+            key = self.field(key, &Text::new("key", span), span)?;
         }
-        Ok(sorted)
+        if *key.ty().present() == Type::String && !arguments.flag("case_sensitive")?.unwrap_or(usually_case_sensitive) {
+            key = self.builtin(Builtin::ToLowercase, vec![(Some(key), Type::String)], Type::String, span)?;
+        }
+        self.sort_key(key)
+    }
+
+    fn is_entry(&self, ty: &Type) -> bool {
+        matches!(ty.present(), Type::Record(id) if self.spec.types[*id].kind == RecordKind::Entry)
     }
 
     fn mapped(
@@ -229,7 +236,7 @@ impl Checker<'_> {
         if name.and_then(|name| says_present(&name)) != Some(keeps) {
             return Ok(kept);
         }
-        match arguments.literal("attribute")? {
+        match arguments.attribute()? {
             Some(path) => kept.traits.present.push(self.path_of(&item_type, &path)),
             None if !item_type.is_optional() || *item_type.present() == Type::Never => {}
             None => return self.map_items(kept, span, |this, item| Ok(this.required(item))),
@@ -275,11 +282,19 @@ impl Checker<'_> {
             _ => {
                 let empty = || Typed::literal(Literal::Text(String::new()), Type::String, span);
                 let separator = self.argument(arguments, "separator").unwrap_or_else(empty);
-                let trust = Trust::beside(items, separator.traits.trust);
+                let trust = items.beside(items).beside(separator.traits.trust);
                 Ok(self
                     .builtin(Builtin::Join, vec![list, (Some(separator), Type::String)], Type::String, span)?
                     .trusted(trust))
             }
         }
     }
+}
+
+fn sorted(list: Typed, item: VariableId, key: Typed, descending: bool, span: Span) -> Typed {
+    let mut sorted = Checker::each(list, item, None, None, span);
+    if let ExprKind::Each(each) = &mut sorted.expr.kind {
+        (each.sort, each.descending) = (vec![key.expr], descending);
+    }
+    sorted
 }

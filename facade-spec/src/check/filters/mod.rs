@@ -4,19 +4,20 @@ mod functions;
 mod lists;
 mod predicates;
 mod signatures;
+mod texts;
 mod time;
 
 use signatures::Arguments;
 pub use signatures::{FILTERS, FUNCTIONS, Signature, TESTS};
 
 use super::typed::{Trust, Typed};
-use super::types::{Usage, translated};
-use super::{Attempt, Checker};
+use super::types::Usage;
+use super::{Attempt, Checker, values};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Builtin, Op};
+use crate::ir::{Builtin, Comparison, ExprKind, Literal, Op};
 use crate::source::{Span, Text};
 use crate::syntax::{Form, Invocation, Syntax};
-use crate::types::{Declared, RecordKind, Type};
+use crate::types::{Declared, Type};
 
 impl Checker<'_> {
     pub(super) fn filtered(&mut self, subject: &Syntax, filter: &Invocation, span: Span) -> Attempt {
@@ -37,10 +38,7 @@ impl Checker<'_> {
             return Ok(subject);
         }
         match signature.name {
-            "default" => {
-                let fallback = self.guarded(Vec::new(), |this| this.given(arguments, "value"));
-                self.default(subject, fallback, span)
-            }
+            "default" => self.fallback(subject, arguments, span),
             "required" if *subject.ty().present() == Type::Never => Err(self.mismatch(&subject, "a value")),
             "required" => Ok(self.required(subject)),
             "or_omit" => Ok(Typed {
@@ -71,7 +69,8 @@ impl Checker<'_> {
                 self.time_filter(name, subject, arguments, span)
             }
             name @ ("lower" | "upper" | "capitalize" | "title" | "trim" | "replace" | "split" | "excerpt" | "tail"
-            | "match" | "from_json" | "from_base64") => self.text_filter(name, subject, arguments, span),
+            | "match" | "from_json" | "from_base64" | "to_base64") => self.text_filter(name, subject, arguments, span),
+            "reverse" if *subject.ty().present() == Type::String => self.reversed_text(subject, span),
             name => self.spread_one(subject, span, |this, list| this.list_filter(name, list, arguments, span)),
         }
     }
@@ -82,7 +81,9 @@ impl Checker<'_> {
         let fault = Diagnostic::new(Code::UnknownFilter, name.span, format!("unknown {kind} `{name}`"));
         self.report_undeclared(match signatures::find(FILTERS, name) {
             Some(_) => fault.hint(format!("it is a filter: write `value | {name}`")),
-            None => fault.suggest(name, built_in.iter().map(|known| known.name).chain(own)),
+            None => fault
+                .suggest(name, built_in.iter().map(|known| known.name).chain(own))
+                .hint("docs/reference/expressions.md lists all; what none can say goes under `functions`"),
         });
         Typed::invalid(name.span)
     }
@@ -115,75 +116,34 @@ impl Checker<'_> {
         })
     }
 
-    fn quote(&mut self, subject: Typed, arguments: &Arguments<'_>, span: Span) -> Attempt {
-        const LANGUAGES: [(&str, Builtin); 4] = [
-            ("odata", Builtin::QuoteOdata),
-            ("sql", Builtin::QuoteSql),
-            ("json", Builtin::QuoteJson),
-            ("lucene", Builtin::QuoteLucene),
-        ];
-        let language = arguments.literal("language")?.unwrap_or_default();
-        let Some(&(_, builtin)) = LANGUAGES.iter().find(|(name, _)| *name == language.as_str()) else {
-            let fault = Diagnostic::new(Code::BadArguments, language.span, format!("cannot quote for `{language}`"));
-            return Err(fault.suggest(&language, LANGUAGES.map(|(name, _)| name)));
-        };
-        self.spread_one(subject, span, |this, value| {
-            let text = match value.ty() {
-                Type::Enum(_) => this.fallible(Op::Code, vec![value], Type::String, span),
-                _ => this.say(value)?,
-            };
-            Ok(Typed::op(Op::Builtin(builtin), vec![text], Type::String, span).trusted(Trust::of_own("'")))
-        })
+    /// The filter `default`.
+    fn fallback(&mut self, mut subject: Typed, arguments: &Arguments<'_>, span: Span) -> Attempt {
+        let mut fallback = self.guarded(Vec::new(), |this| this.given(arguments, "value"));
+        // A decimal is a string in MCP, so authors write one so.
+        if let (Type::Decimal, ExprKind::Literal(Literal::Text(digits))) = (subject.ty().present(), &fallback.expr.kind)
+        {
+            let digits =
+                values::spelling(&self.spec.types, &Text::new(digits.as_str(), fallback.span()), &Type::Decimal)?;
+            fallback = Typed::literal(Literal::Numeral(digits), Type::Decimal, fallback.span());
+        }
+        if arguments.flag("boolean")? == Some(true) {
+            subject = self.spread_one(subject, span, |this, value| this.none_if_empty(value, span))?;
+        }
+        self.default(subject, fallback, span)
     }
 
-    fn text_filter(&mut self, name: &str, subject: Typed, arguments: &Arguments<'_>, span: Span) -> Attempt {
-        let subject = match subject.ty().present() {
-            Type::Enum(_) => self.spread_one(subject, span, Self::say)?,
-            _ => self.coerce_present(subject, &Type::String)?,
+    /// None for what Jinja takes for false: false, zero, and an empty text, list or map.
+    fn none_if_empty(&mut self, value: Typed, span: Span) -> Attempt {
+        let ty = value.ty().clone();
+        let variable = self.local(&value, ty.clone(), "value");
+        let (kept, zero) = (self.read(variable, span), Typed::integer(0, span));
+        let sides = match ty {
+            Type::String | Type::List(_) | Type::Map(_) => [kept.clone().then(Op::Length, Type::Integer), zero],
+            Type::Boolean => [kept.clone(), Typed::boolean(false, span)],
+            _ if ty.is_numeric() => [kept.clone(), zero],
+            _ => return Ok(value),
         };
-        let (builtin, parameters, result): (_, &[(&str, Type)], _) = match name {
-            "lower" => (Builtin::ToLowercase, &[], Type::String),
-            "upper" => (Builtin::ToUppercase, &[], Type::String),
-            "capitalize" => (Builtin::Capitalize, &[], Type::String),
-            "title" => (Builtin::Title, &[], Type::String),
-            "trim" => (Builtin::Trim, &[], Type::String),
-            "replace" => (Builtin::Replace, &[("old", Type::String), ("new", Type::String)], Type::String),
-            "split" => (Builtin::Split, &[("separator", Type::String.optional())], Type::String.list()),
-            "excerpt" | "tail" => {
-                let fields = [("text", Type::String), ("truncated", Type::Boolean), ("total_chars", Type::Integer)];
-                let excerpt = self.built_in_record("Excerpt", RecordKind::Excerpt, &fields, span);
-                (if name == "tail" { Builtin::Tail } else { Builtin::Excerpt }, &[("length", Type::Integer)], excerpt)
-            }
-            "match" => {
-                let pattern = translated(&arguments.literal("regex")?.unwrap_or_default())?;
-                return self.apply(
-                    Op::Match(pattern),
-                    vec![(Some(subject), Type::String)],
-                    Type::String.optional(),
-                    span,
-                );
-            }
-            "from_json" => {
-                let (declared, _) = self.type_argument(arguments, "type")?;
-                return self.spread_one(subject, span, |this, text| {
-                    Ok(this.fallible(Op::FromJson, vec![text], declared.ty, span).trusted(Trust::FREE).losable())
-                });
-            }
-            _ => {
-                return Ok(self
-                    .builtin(Builtin::FromBase64, vec![(Some(subject), Type::String)], Type::String, span)?
-                    .trusted(Trust::FREE));
-            }
-        };
-        let mut operands = vec![(Some(subject), Type::String)];
-        operands.extend(parameters.iter().map(|(parameter, ty)| (self.argument(arguments, parameter), ty.clone())));
-        // What is searched for does not end up in the result.
-        let kept = operands
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| *position != 1)
-            .filter_map(|(_, (operand, _))| operand.as_ref());
-        let trust = kept.fold(Trust::default(), |trust, operand| trust.either(operand.traits.trust));
-        Ok(self.builtin(builtin, operands, result, span)?.trusted(trust))
+        let is_empty = self.compare(Comparison::Equal, sides, span)?;
+        Ok(Typed::bind(variable, value, Typed::choice(is_empty, Typed::none(ty, span), kept.optional(), span)))
     }
 }

@@ -1,7 +1,8 @@
 //! Every filter, test and function of the language, for the checker, the editor and the manual.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::syntax::{Invocation, Syntax};
+use crate::source::Text;
+use crate::syntax::{Form, Invocation, Syntax};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
@@ -18,7 +19,7 @@ macro_rules! signatures {
 }
 
 pub const FILTERS: &[Signature] = signatures![
-    "default" ("value") "The value itself, or this one if it is none.",
+    "default" ("value", "boolean?") "The value itself, or this one if it is none; with `true`, also if it is empty, zero or false.",
     "required" () "The value itself; none is `upstream_error`.",
     "or_omit" () "In a request: the key is not sent if the value is none.",
     "quote" ("language") "A quoted literal of `odata`, `sql`, `json` or `lucene`.",
@@ -33,14 +34,15 @@ pub const FILTERS: &[Signature] = signatures![
     "upper" () "The text in upper case.",
     "capitalize" () "The text with its first letter in upper case, and the rest in lower case.",
     "title" () "The text with each word capitalised.",
-    "trim" () "The text without white space at its ends.",
-    "replace" ("old", "new") "The text with each `old` replaced.",
-    "split" ("separator?") "The parts between separators, or between runs of white space.",
+    "trim" ("chars?") "The text without white space, or these characters, at its ends.",
+    "replace" ("old", "new", "count?") "The text with each `old` replaced, or only the first `count`.",
+    "split" ("separator?", "count?") "The parts between separators, or between runs of white space; after `count` cuts, the rest.",
     "excerpt" ("length") "`{text, truncated, total_chars}`, with the first characters.",
     "tail" ("length") "`{text, truncated, total_chars}`, with the last characters.",
     "match" ("regex") "The first match, or its first group; none if there is no match.",
     "from_json" ("type") "The JSON inside a string, read as a reply of that type.",
     "from_base64" () "The UTF-8 text inside Base64.",
+    "to_base64" () "The text's UTF-8 as Base64.",
     "abs" () "The number without its sign.",
     "round" ("precision?") "The number rounded to so many decimals, half away from zero.",
     "date" ("format?") "The date that a text or an integer spells; by default ISO 8601.",
@@ -52,15 +54,15 @@ pub const FILTERS: &[Signature] = signatures![
     "length" () "The number of characters, items or keys.",
     "first" () "The first item or character; none if there is none.",
     "last" () "The last item or character; none if there is none.",
-    "reverse" () "The list in reverse order.",
+    "reverse" () "The list or the text in reverse order.",
     "list" () "The list itself.",
     "items" () "The entries of a map, each as `{key, value}`.",
     "join" ("separator?", "attribute?") "The items as one text.",
     "sum" ("attribute?") "The sum; 0 for an empty list.",
-    "min" ("attribute?") "The least item, or the item whose field is least; none for an empty list.",
-    "max" ("attribute?") "The greatest item, or the item whose field is greatest; none for an empty list.",
-    "unique" ("attribute?") "The first item for each value.",
-    "sort" ("reverse?", "attribute?") "The list in order, with none last.",
+    "min" ("attribute?", "case_sensitive?") "The least item, or the item whose field is least; none for an empty list.",
+    "max" ("attribute?", "case_sensitive?") "The greatest item, or the item whose field is greatest; none for an empty list.",
+    "unique" ("attribute?", "case_sensitive?") "The first item for each value.",
+    "sort" ("reverse?", "attribute?", "case_sensitive?") "The list in order, with none last.",
     "lookup" ("field", "value") "The first item whose field has that value, or none.",
     "map" ("filter?", "...", "attribute?", "default?") "The field of each item, or each item through a filter.",
     "select" ("test?", "...", "default?") "The items that pass a test. `default` says what a test that is none means.",
@@ -158,8 +160,24 @@ impl<'s> Arguments<'s> {
         self.given.iter().find(|(known, _)| known == parameter).map(|(_, value)| *value)
     }
 
+    pub fn flag(&self, parameter: &str) -> Result<Option<bool>, Diagnostic> {
+        let written_out = |value: &Syntax| match value.form {
+            Form::Boolean(flag) => Ok(flag),
+            _ => Err(Diagnostic::new(Code::BadArguments, value.span, format!("`{parameter}` is `true` or `false`"))),
+        };
+        self.get(parameter).map(written_out).transpose()
+    }
+
+    /// The argument `attribute`: a path of fields, or a position.
+    pub fn attribute(&self) -> Result<Option<Text>, Diagnostic> {
+        match self.get("attribute") {
+            Some(Syntax { form: Form::Integer(position), span }) => Ok(Some(Text::new(position.to_string(), *span))),
+            _ => self.literal("attribute"),
+        }
+    }
+
     /// An argument that must be known while the spec is checked.
-    pub fn literal(&self, parameter: &str) -> Result<Option<crate::Text>, Diagnostic> {
+    pub fn literal(&self, parameter: &str) -> Result<Option<Text>, Diagnostic> {
         let written_out = |value: &Syntax| {
             let message = || format!("`{parameter}` must be written out, in quotes");
             value.as_text().ok_or_else(|| Diagnostic::new(Code::BadArguments, value.span, message()))

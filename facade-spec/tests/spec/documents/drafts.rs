@@ -71,6 +71,7 @@ fn a_typed_query_repeats_its_keys_and_keeps_no_credential() {
 #[test]
 fn a_sample_is_not_guessed_at() {
     for (sample, said) in [
+        (r#"{"results": [{"id": 1}], "has_more": true}"#, "looks like one page"),
         (",name,qty\n0,Ann,1\n", "name: string\n      qty: integer"),
         ("name,2026,2027-01\nAnn,1,2\n", "\"2027-01\": integer"),
         ("qty;open\n1.200;TRUE\n3;False\n", "qty: string\n      open: boolean"),

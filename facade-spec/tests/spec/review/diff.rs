@@ -141,6 +141,54 @@ fn a_guard_cannot_be_loosened_unseen() {
     }
 }
 
+const PAYROLL: &str = "
+upstreams: { erp: { url: '{{ env.ERP }}', headers: { X-Tenant: 7 } } }
+types: { Row: { fields: { ID: integer, NAME: string, TEAM: string, PAY: integer } } }
+tools:
+  pay:
+    description: Pay someone.
+    effect: destructive
+    input: { id: integer, year: integer, word: string }
+    calls:
+      who: { get: '/people/{{ id }}/in/{{ year }}', query: { internal: 0 }, returns: Row }
+      peers: { get: /people, query: { team: '{{ who.TEAM }}', q: '{{ word }}', pageSize: 9 }, returns: list<Row> }
+      paid: { post: '/people/{{ who.ID }}/pay' }
+    confirm: Pay {{ who.NAME }}?
+    output:
+      amount: who.PAY
+      least: { each: peers, sort: item.PAY, limit: 3, fields: { name: item.NAME } }
+";
+
+#[test]
+fn a_request_or_a_value_cannot_change_its_meaning_unseen() {
+    let cases = [
+        ("internal: 0", "internal: 1", Rule::ReadWidened),
+        ("internal: 0", "internal: 0, deleted: true", Rule::ReadWidened),
+        ("team: '{{ who.TEAM }}', ", "", Rule::ReadWidened),
+        ("{{ who.TEAM }}", "{{ word }}", Rule::ReadWidened),
+        ("q: '{{ word }}', ", "", Rule::ReadWidened),
+        ("{{ id }}/in/{{ year }}", "{{ year }}/in/{{ id }}", Rule::ReadWidened),
+        ("X-Tenant: 7", "X-Tenant: 8", Rule::UpstreamChanged),
+        ("X-Tenant: 7", "X-Tenant: 7, X-Sudo: admin", Rule::UpstreamChanged),
+        ("/pay'", "/dismiss'", Rule::WriteChanged),
+        ("who.ID", "who.ID + 1", Rule::WriteChanged),
+        ("who.PAY", "who.PAY * 100", Rule::OutputRecomputed),
+        ("who.PAY", "0", Rule::OutputRecomputed),
+        ("limit: 3", "limit: 3, descending: true", Rule::OutputRecomputed),
+        ("who.NAME }}?", "who.NAME[:1] }}?", Rule::OutputRecomputed),
+        ("pageSize: 9", "pageSize: 90", Rule::RequestChanged),
+        ("q: ", "search: ", Rule::RequestChanged),
+        ("/people", "/v2/staff", Rule::RequestChanged),
+        ("/in/{{ year }}', query: {", "', query: { year: '{{ year }}',", Rule::RequestChanged),
+        ("Pay {{ who", "Send money to {{ who", Rule::Reworded),
+    ];
+    let spec = shop(PAYROLL);
+    for (old, new, rule) in cases {
+        let changes = diff(&spec, &edited(&spec, old, new)).changes;
+        assert_eq!(changes.first().map(|worst| worst.rule), Some(rule), "{old} to {new}: {changes:#?}");
+    }
+}
+
 #[test]
 fn tidying_a_spec_is_compatible() {
     let cases: [&[_]; 10] = [

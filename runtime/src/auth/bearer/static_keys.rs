@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Denial, jwt};
 use crate::auth::KEY_FILE;
-use crate::{Caller, Env, StartError};
+use crate::{Caller, Env, StartError, text_file};
 
 type Hash = [u8; 32];
 
@@ -25,11 +25,7 @@ impl StaticKeys {
     pub(super) fn start(env: &Env) -> Result<Option<Self>, StartError> {
         let Some(path) = env.setting(&KEY_FILE) else { return Ok(None) };
         let problem = |why: &dyn fmt::Display| KEY_FILE.problem(format_args!("{path}: {why}"));
-        let bytes = std::fs::read(path).map_err(|error| problem(&error))?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed || text.contains('\0') {
-            return Err(problem(&"the file is not UTF-8 text"));
-        }
+        let text = text_file::read(path).map_err(|error| problem(&error))?;
         Self::read(&text).map(Some).map_err(|error| problem(&error))
     }
 

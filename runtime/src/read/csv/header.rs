@@ -16,6 +16,8 @@ pub(super) struct Header {
     pub names: StringRecord,
     /// The number of columns up to the last that has a name.
     pub width: usize,
+    /// A space follows each separator, so it is layout and not data.
+    pub is_padded: bool,
     /// For a record: the index of each key that has a column, and that column.
     pub columns: Option<Vec<(usize, usize)>>,
 }
@@ -48,8 +50,12 @@ impl Header {
             }
         }
         let width = (0..names.len()).rfind(|column| !is_blank(&names[*column])).map_or(0, |last| last + 1);
+        let is_padded = width > 1 && (1..width).all(|column| names[column].starts_with(' '));
+        if is_padded {
+            names.trim();
+        }
         let columns = record.map(|record| columns(&names, record, best.is_some()));
-        Ok((Self { columns: columns.transpose()?, names, width }, rows))
+        Ok((Self { columns: columns.transpose()?, names, width, is_padded }, rows))
     }
 }
 

@@ -6,8 +6,9 @@ mod rows;
 use csv::StringRecord;
 
 use self::header::Header;
-use self::rows::Rows;
-use super::record::{Layout, Members};
+use self::rows::{Rows, place_of};
+use super::members::Members;
+use super::record::Layout;
 use super::source::{Each, Kind, Place, Read, Source, Stop, Token, Want};
 use super::text::{Text, is_blank};
 use crate::value::Dialect;
@@ -26,6 +27,9 @@ impl Table<'_> {
     fn each_row(&mut self, mut each: impl FnMut(&mut Row<'_>) -> Read<()>) -> Read<()> {
         let (mut cells, mut last) = (StringRecord::new(), StringRecord::new());
         while self.rows.next(&mut cells)? {
+            if self.header.is_padded {
+                unpad(&mut cells)?;
+            }
             let mut row = Row { header: &self.header, cells: &cells, length: self.rows.length };
             // An export that is made page by page repeats its header.
             if self.header.width > 1 && cells.as_slice() == self.header.names.as_slice() {
@@ -37,6 +41,15 @@ impl Table<'_> {
         }
         Row { header: &self.header, cells: &last, length: self.rows.length }.refuse_total()
     }
+}
+
+/// The parser sees no quotes after a space, so it may have cut such a cell short, or left them in it.
+fn unpad(cells: &mut StringRecord) -> Read<()> {
+    if cells.iter().any(|cell| cell.starts_with(' ') && cell.trim_start().starts_with('"')) {
+        return Err(Stop::broken(format_args!("the CSV has a space before an opening quote{}", place_of(cells))));
+    }
+    cells.trim();
+    Ok(())
 }
 
 impl Source for Table<'_> {
@@ -160,6 +173,6 @@ impl Source for Row<'_> {
 
     #[inline]
     fn place(&self) -> Place {
-        self.cells.position().map_or(Place::Whole, |position| Place::Line(position.line()))
+        place_of(self.cells)
     }
 }

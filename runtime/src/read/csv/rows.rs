@@ -33,8 +33,8 @@ impl<'a> Rows<'a> {
                 if row.as_slice() == &LAST_ROW[1..] {
                     break;
                 }
-                let place = row.position().map_or(Place::Whole, |position| Place::Line(position.line()));
-                return Err(Stop::broken(format_args!("a quote in the CSV is never closed{place}")));
+
+                return Err(Stop::broken(format_args!("a quote in the CSV is never closed{}", place_of(row))));
             }
             if !is_blank(row.as_slice()) {
                 return Ok(true);
@@ -42,4 +42,9 @@ impl<'a> Rows<'a> {
         }
         Ok(false)
     }
+}
+
+#[inline]
+pub(super) fn place_of(row: &StringRecord) -> Place {
+    row.position().map_or(Place::Whole, |position| Place::Line(position.line()))
 }

@@ -14,6 +14,7 @@ fn an_export_gives_the_same_rows_however_it_was_saved() {
         "Stock report\nPrinted,5 January\n\nsku,qty\n\"a\nb\",1\nc,2\n",
         "SKU,,\nbin, Qty ,SKU\n7,1,\"a\nb\"\n8,2,c\n",
         "sep=;\nsku;qty\n\"a\nb\";1\nc;2\n",
+        "bin, qty, sku\n7, 1,\"a\nb\"\n8,  2, c\n",
         "sku\tqty\t\n\"a\nb\"\t1\t\nc\t2\n",
         "sku,qty\n\"a\nb\",1,,\nsku,qty\nc,\"2\"",
     ] {
@@ -29,6 +30,8 @@ fn what_is_ambiguous_or_no_export_is_refused_with_its_cause() {
         ("Your session has expired.", "no column for Item.sku, Item.qty"),
         ("<html><body>sku,qty</body></html>", "HTML page"),
         ("", "empty"),
+        (r#"{"error": "expired"}"#, "JSON, in place of CSV"),
+        ("qty, sku\n1, \"a\"\n", "a space before an opening quote (line 2)"),
         ("sku,qty,qty\na,1,2", "several columns for Item.qty"),
         ("sku,qty\na,1,5\n", "3 cells, and the header 2 (line 2)"),
         ("sku,qty\na,1\nEnd of report\n", "1 cells, and the header 2 (line 3)"),

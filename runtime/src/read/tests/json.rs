@@ -126,3 +126,13 @@ fn the_charset_is_the_marks_then_the_headers_then_the_dialects() {
     assert_fails(read(b"\x98", None), "not valid in the charset windows-1251");
     assert_fails(read(b"a", Some("text/plain; charset=martian")), "unknown charset");
 }
+
+#[test]
+fn a_reply_proves_a_write_only_if_something_in_it_fits() {
+    record!(Wrapped { 0 result "result": Item });
+    let proof = |text| body(Format::Json, text).read::<Wrapped>().unwrap().proof().check();
+    proof(r#"{"result": {"sku": "a", "qty": "many"}}"#).unwrap();
+    assert_fails(proof("{}"), "missing");
+    assert_fails(proof(r#"{"result": {"error": "No"}}"#), "none of its keys");
+    assert_fails(proof(r#"{"result": {"sku": null, "note": null}}"#), "Item.sku");
+}

@@ -132,6 +132,7 @@ fn xmlrpc_is_read_as_json_would_be() {
     assert!(rpc::<Map<i64>>("<value><array><data></data></array></value>").unwrap().is_empty());
     let time = response("<value><dateTime.iso8601>20270105T03:00:00</dateTime.iso8601></value>");
     assert_eq!(in_dialect::<Timestamp>(Format::XmlRpc, &time, &RUSSIAN).unwrap().to_string(), "2027-01-05T00:00:00Z");
+    assert_fails(rpc::<Vec<Item>>("<value><struct> </struct></value>"), "an empty record");
     assert_fails(rpc::<i64>("<value>1</value><value>2</value>"), "too many");
     assert_eq!(body(Format::XmlRpc, "<methodResponse><params/></methodResponse>").read::<Option<i64>>().unwrap(), None);
 }
@@ -147,4 +148,13 @@ fn an_xmlrpc_fault_is_seen_by_outcomes_and_is_no_data() {
     assert_eq!(reply.lenient::<bool>(), None);
     assert_fails(reply.check(), "XML-RPC fault");
     assert_fails(reply.read::<Vec<Opaque>>(), "XML-RPC fault");
+}
+
+#[test]
+fn a_reference_is_not_taken_for_an_empty_value() {
+    let item: Item = xml(r##"<i><sku href="#1"/><qty>1</qty><note href="#2"/><bin href="#3"/></i>"##).unwrap();
+    assert_fails(item.sku.get(), "a reference");
+    assert_fails(item.note.get(), "a reference");
+    assert_eq!(item.qty.get().unwrap(), &1);
+    assert_fails(xml::<Map<Option<i64>>>(r##"<i><total href="#1"/></i>"##), "a reference");
 }

@@ -20,6 +20,7 @@ pub(in crate::read) fn declared_charset(bytes: &[u8]) -> Option<String> {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Document<'a> {
     reader: Reader<&'a [u8]>,
     /// The number of elements that are open.

@@ -7,26 +7,26 @@ use quick_xml::XmlVersion;
 use quick_xml::events::attributes::Attribute;
 
 use super::document::{Document, Tag};
-use crate::read::body::Purpose;
-use crate::read::record::{Layout, Members};
+
+use crate::read::members::Members;
+use crate::read::record::Layout;
 use crate::read::source::{Each, Kind, Place, Read, Source, Stop, Token, Want};
 use crate::read::text::{Text, is_blank, stands_for_none};
 use crate::value::Dialect;
 
 const TEXT_KEY: &str = "#text";
 
-pub(in crate::read) fn read(text: &str, layout: Option<Layout>, purpose: Purpose, each: Each<'_>) -> Read<()> {
+pub(in crate::read) fn read(text: &str, layout: Option<Layout>, each: Each<'_>) -> Read<()> {
     let (mut document, root) = Document::open(text)?;
-    let reads_body = layout.is_some_and(|layout| layout.shape.has("Body"));
-    if purpose == Purpose::Value && root.name() == "Envelope" && !reads_body && is_soap_fault(text)? {
-        return Err(Stop::broken("the reply is a SOAP fault, and no outcome matches it"));
-    }
     let read = each(&mut Root { element: Element::open(&mut document, root)?, layout });
     document.close(read)
 }
 
-fn is_soap_fault(text: &str) -> Read<bool> {
+pub(in crate::read) fn is_soap_fault(text: &str) -> Read<bool> {
     let (mut document, envelope) = Document::open(text)?;
+    if envelope.name() != "Envelope" {
+        return Ok(false);
+    }
     let mut next = document.first_child(&envelope, None)?;
     while let Some(part) = next {
         if part.name() == "Body" {
@@ -86,6 +86,15 @@ impl<'d, 'a> Element<'d, 'a> {
             })
     }
 
+    /// SOAP encoding leaves such an element empty, and has its value elsewhere in the document.
+    #[inline]
+    fn is_reference(&self) -> bool {
+        self.text.is_empty()
+            && self.has_attribute(|attribute| {
+                attribute.key.local_name().into_inner() == "href" && attribute.value.starts_with('#')
+            })
+    }
+
     fn has_data_attribute(&self) -> bool {
         self.has_attribute(|attribute| role(attribute) == Role::Data)
     }
@@ -134,6 +143,9 @@ impl Source for Element<'_, '_> {
             self.document.leave(1)?;
             return Ok(Token::of(Kind::Record));
         }
+        if self.is_reference() {
+            return Err(Stop::misfit("a value", "a reference to another element", self.place()));
+        }
         Ok(if self.is_nil() { Token::of(Kind::Null) } else { Token { kind: Kind::Text, text: &self.text } })
     }
 
@@ -141,7 +153,7 @@ impl Source for Element<'_, '_> {
         Ok(match want {
             // It is the first item of a list whose items can be none.
             Want::Optional => false,
-            _ if self.child.is_some() => false,
+            _ if self.child.is_some() || self.is_reference() => false,
             _ if self.is_nil() => true,
             Want::Structure | Want::Anything => dialect.is_null(&self.text) && !self.has_data_attribute(),
             Want::Text | Want::Plain => stands_for_none(&self.text, want, dialect),
@@ -176,6 +188,10 @@ impl Source for Element<'_, '_> {
 
     fn place(&self) -> Place {
         self.document.place()
+    }
+
+    fn skip(&mut self) -> Read<()> {
+        if self.child.is_some() { self.token().map(drop) } else { Ok(()) }
     }
 
     fn repeats(&self) -> bool {

@@ -5,5 +5,5 @@ mod element;
 mod rpc;
 
 pub(super) use document::declared_charset;
-pub(super) use element::read;
+pub(super) use element::{is_soap_fault, read};
 pub(super) use rpc::read as read_rpc;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::document::{Document, Tag};
 use crate::read::body::Purpose;
-use crate::read::record::{Layout, Members};
+use crate::read::members::Members;
+use crate::read::record::Layout;
 use crate::read::source::{Each, Kind, Place, Read, Source, Stop, Token, Want, refuse_as_record};
 use crate::value::{Dialect, parse};
 
@@ -160,6 +161,10 @@ impl Source for Value<'_, '_> {
         match &self.content {
             Content::Array(array) => Value::array(self.document, array, each).map(drop),
             Content::Plain(Kind::Null, _) => Err(Stop::misfit("a list", "null", self.place())),
+            Content::Struct(tag) if self.document.clone().first_child(tag, None)?.is_none() => {
+                self.skip()?;
+                Err(Stop::misfit("a list", "an empty record", self.place()))
+            }
             _ => each(self),
         }
     }

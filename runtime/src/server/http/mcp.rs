@@ -140,7 +140,7 @@ impl Server {
             (Some("initialize"), Some(_)) => {
                 let ending = if message.params.capabilities.can_ask() { CAN_ASK } else { "" };
                 return Plan::Rmcp {
-                    session: exchange::random_name().and_then(|name| (name + ending).try_into().ok()),
+                    session: crate::seal::random_name().ok().and_then(|name| (name + ending).try_into().ok()),
                 };
             }
             _ => self.exchanges.receive(&client(), &message).then(|| text(StatusCode::ACCEPTED, "")),

@@ -145,6 +145,7 @@ fn refusal(is_callers: bool, why: &str) -> Error {
         Error::new(Code::Unauthenticated, "The upstream system does not accept your sign-in.").with_cause(why)
     } else {
         Error::upstream(format_args!("{why}: the server's own credentials were refused"))
+            .with_message("The upstream system refused this server's own credentials. Report the correlation id.")
     }
 }
 

@@ -54,10 +54,9 @@ impl Cursor {
 
 /// The list and the other arguments. The seal itself binds the server, the tool and the caller.
 fn question(cx: &Context, list: &str) -> Vec<u8> {
-    let mut arguments = cx.arguments().clone();
+    let mut arguments = cx.sorted_arguments();
     if let Value::Object(arguments) = &mut arguments {
-        arguments.remove(ARGUMENT);
+        arguments.shift_remove(ARGUMENT);
     }
-    arguments.sort_all_objects();
     format!("{list}\n{arguments}").into_bytes()
 }

@@ -179,3 +179,15 @@ async fn polling_ends_when_the_condition_holds_or_time_is_up() {
     assert_eq!((poll(20_000, 3).await, mock.seen().len()), (3, 4));
     assert_eq!(poll(50, -1).await as usize, mock.seen().len() - 1);
 }
+
+#[cfg(feature = "xml")]
+#[tokio::test]
+async fn a_soap_fault_is_no_success_even_if_nothing_of_the_reply_is_read() {
+    static SOAP: Call = Call::new("change", 0, Method::Post).format(rt::Format::Xml);
+    let mock = Mock::start(|_| Act::status(200).body("<Envelope><Body><Fault/></Body></Envelope>")).await;
+    let cx = call(&start(PLAIN, &mock));
+    let request = cx.prepare(&Request::new(&SOAP, rt::text("/"))).unwrap();
+    let Attempt::Unknown(error) = cx.send_write(&request, &rt::usual, |_| Ok(())).await else { panic!() };
+    assert!(error.cause().unwrap().contains("SOAP fault"));
+    assert!(matches!(cx.send_write(&request, &|_| Ok(rt::Verdict::Ok), |_| Ok(())).await, Attempt::Done(_)));
+}

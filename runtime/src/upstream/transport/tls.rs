@@ -110,13 +110,12 @@ fn in_file(path: &Path, problem: impl std::fmt::Display) -> String {
     format!("{}: {problem}", path.display())
 }
 
-/// The text of a PEM file, which an editor may have saved with a byte order mark or as UTF-16.
+/// The text of a PEM file.
 fn read(path: &Path) -> Result<String, String> {
     if path.to_string_lossy().contains("-----") {
         return Err("a setting holds PEM text, where the path of a PEM file belongs".to_owned());
     }
-    let bytes = std::fs::read(path).map_err(|error| in_file(path, error))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    crate::text_file::read(path).map_err(|error| in_file(path, format_args!("no PEM can be read from it: {error}")))
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {

@@ -82,6 +82,7 @@ scenarios:
     upstream: { GET /search: { status: 204 } }
     steps:
       - { call: quoted, with: { text: "O'Neil \"x\"" }, result: { status: 204 } }
+      - { call: quoted, with: { text: "a\\' OR 1=1" }, error: { code: invalid_input } }
     sent:
       - request: GET /search
         query:

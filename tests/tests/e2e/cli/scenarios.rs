@@ -112,7 +112,37 @@ fn old_scenarios_run_on_the_new_spec() {
     project.facade(["test", "desk", "--against", "HEAD"]).exits(1).says(r#"wanted "1.1", got "1.10""#);
     project.facade(["test", "desk", "--against", "nowhere"]).exits(2).says("git knows no commit `nowhere`");
     project.edit("desk/facade.yaml", "  get_ticket:", "  read_ticket:");
-    project.facade(["test", "desk", "--against", "HEAD"]).exits(1).says("the spec has no tool `get_ticket`");
+    let renamed = project.facade(["test", "desk", "--against", "HEAD"]).exits(1);
+    renamed.says("the spec has no tool `get_ticket`").says("1 scenario passed, 2 failed");
+}
+
+#[test]
+fn calls_to_one_path_are_told_apart_by_their_bodies() {
+    let spec = "
+facade: 1
+name: stock
+version: 1.0.0
+upstreams: { rpc: { url: '{{ env.URL }}' } }
+tools:
+  get_stock:
+    description: What is there, and what is ordered.
+    effect: read
+    calls:
+      held: { post: /rpc, safe: true, json: { method: stock.held }, returns: integer, outcomes: { status: 404, is: absent } }
+      due: { post: /rpc, safe: true, json: { method: stock.due }, returns: integer, outcomes: { status: 404, is: absent } }
+    output: { held: held, due: due }
+";
+    let scenarios = "
+scenarios:
+  name: Nothing is due
+  upstream: { POST /rpc containing stock.held: { json: 3 }, POST /rpc containing stock.due: { status: 404 } }
+  steps: { call: get_stock, result: { held: 3, due: null } }
+  sent: { request: POST /rpc containing stock.due, times: 1 }
+";
+    let project = Project::empty().with("facade.yaml", spec).with("scenarios.yaml", scenarios);
+    project.facade(["test"]).succeeds().says("1/2 outcomes");
+    project.edit("facade.yaml", "stock.due", "stock.coming");
+    project.facade(["test"]).exits(1).says(r#"the body was {"method":"stock.coming"}"#);
 }
 
 #[test]

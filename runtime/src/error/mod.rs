@@ -1,131 +1,22 @@
 //! The error of a tool call. What the caller sees is kept apart from the cause, which only the log gets.
 
+mod function;
+mod kinds;
+mod start;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Map, Value};
+
+pub use self::function::{FunctionError, function};
+pub use self::kinds::{Code, Effect, Stage};
+pub use self::start::StartError;
 
 /// The result of a tool call, or of one of its steps.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Declares an enum whose variants have a fixed name in results, logs and metrics.
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub enum $name { $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)* }
-
-        impl $name {
-            /// Every value, in the order of declaration.
-            pub const ALL: &'static [Self] = &[$(Self::$variant,)*];
-
-            /// The name that a caller sees.
-            pub const fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.as_str())
-            }
-        }
-    };
-}
-
-named! {
-    /// What kind of failure an [`Error`] is.
-    Code {
-        /// An argument is missing, unknown or not allowed.
-        InvalidInput = "invalid_input",
-        /// The tool needs a caller and has none.
-        Unauthenticated = "unauthenticated",
-        /// The caller lacks a scope or a claim, or the spec refuses them.
-        Forbidden = "forbidden",
-        /// The spec says that there is no such record.
-        NotFound = "not_found",
-        /// The spec says that the request was turned down.
-        Rejected = "rejected",
-        /// The spec says that the record has changed since it was read.
-        Conflict = "conflict",
-        /// An upstream or the journal did not answer.
-        Unavailable = "unavailable",
-        /// Too many calls were made.
-        RateLimited = "rate_limited",
-        /// Another call with the same key is still running.
-        InProgress = "in_progress",
-        /// A stated limit was passed.
-        TooLarge = "too_large",
-        /// The key was used before, with other arguments.
-        KeyReused = "key_reused",
-        /// A write may have happened.
-        OutcomeUnknown = "outcome_unknown",
-        /// The person declined, or the client cannot ask.
-        NotConfirmed = "not_confirmed",
-        /// An upstream gave a reply that the spec does not describe.
-        UpstreamError = "upstream_error",
-        /// A fault of the server.
-        Internal = "internal",
-    }
-}
-
-named! {
-    /// Where a call stopped.
-    Stage {
-        /// While its arguments were checked.
-        Input = "input",
-        /// While the caller's rights were checked.
-        Access = "access",
-        /// While the person was asked.
-        Confirm = "confirm",
-        /// At an upstream.
-        Upstream = "upstream",
-        /// While the result was built.
-        Output = "output",
-    }
-}
-
-named! {
-    /// What a call changed.
-    Effect {
-        /// Nothing.
-        None = "none",
-        /// Some of its writes took effect.
-        Partial = "partial",
-        /// All of its writes took effect.
-        Applied = "applied",
-        /// A write may have taken effect.
-        Unknown = "unknown",
-    }
-}
-
-impl Code {
-    /// What the caller should do next.
-    pub const fn next(self) -> &'static str {
-        match self {
-            Self::InvalidInput | Self::NotFound | Self::Rejected | Self::TooLarge | Self::KeyReused => "fix_input",
-            Self::Unauthenticated => "sign_in",
-            Self::Forbidden => "request_access",
-            Self::Conflict => "reread",
-            Self::Unavailable | Self::RateLimited | Self::InProgress => "retry",
-            Self::OutcomeUnknown => "check_status",
-            Self::NotConfirmed => "stop",
-            Self::UpstreamError | Self::Internal => "report",
-        }
-    }
-
-    const fn usual_stage(self) -> Stage {
-        match self {
-            Self::InvalidInput | Self::KeyReused => Stage::Input,
-            Self::Unauthenticated | Self::Forbidden | Self::NotFound => Stage::Access,
-            Self::NotConfirmed => Stage::Confirm,
-            Self::Internal => Stage::Output,
-            _ => Stage::Upstream,
-        }
-    }
-}
 
 /// A reason to leave a handler that is no failure. It travels as an [`Error`], so that `?` passes it on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -141,6 +32,14 @@ pub(crate) enum Signal {
 /// Why a tool call failed, where it stopped, whether anything changed, and what to do next.
 ///
 /// It serialises as the `error` object of a result. Neither that nor `Display` shows the cause.
+///
+/// ```
+/// use facade_runtime::{Code, Effect, Error};
+///
+/// let error = Error::declared(Code::Rejected, "The order has shipped.".to_owned());
+/// assert_eq!((error.code().next(), error.effect()), ("fix_input", Effect::None));
+/// assert_eq!(error.to_string(), "rejected: The order has shipped.");
+/// ```
 #[derive(Clone, Debug)]
 pub struct Error(Arc<Parts>);
 
@@ -326,64 +225,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Why a server cannot start: everything that is missing or wrong in its settings.
-#[derive(Clone, Debug, Default)]
-pub struct StartError {
-    problems: Vec<String>,
-}
-
-impl StartError {
-    pub(crate) fn new(problem: impl fmt::Display) -> Self {
-        Self { problems: vec![problem.to_string()] }
-    }
-
-    /// One sentence for each problem.
-    pub fn problems(&self) -> &[String] {
-        &self.problems
-    }
-
-    /// The value of `step`. If it has none, its problems join these, so that all are reported together.
-    pub(crate) fn gather<T>(&mut self, step: Result<T, StartError>) -> Option<T> {
-        step.map_err(|error| self.problems.extend(error.problems)).ok()
-    }
-
-    pub(crate) fn add(&mut self, problem: impl fmt::Display) {
-        self.problems.push(problem.to_string());
-    }
-
-    /// Fails if any problem was gathered.
-    pub(crate) fn check(self) -> Result<(), StartError> {
-        if self.problems.is_empty() { Ok(()) } else { Err(self) }
-    }
-}
-
-impl fmt::Display for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.problems.join("\n"))
-    }
-}
-
-impl std::error::Error for StartError {}
-
-/// What a function of the user's may fail with. An [`Error`] reaches the caller; any other is `internal`.
-pub type FunctionError = Box<dyn std::error::Error + Send + Sync>;
-
-/// Calls a function of the user's.
-pub fn function<T>(name: &'static str, call: impl FnOnce() -> Result<T, FunctionError>) -> Result<T> {
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(error)) => Err(function_failed(name, error)),
-        Err(_) => Err(function_failed(name, "it panicked".into())),
-    }
-}
-
-fn function_failed(name: &str, error: FunctionError) -> Error {
-    match error.downcast::<Error>() {
-        Ok(error) => *error,
-        Err(error) => Error::internal(format_args!("the function {name} failed: {error}")),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -406,13 +247,5 @@ mod tests {
         let expected = json!({"code": "rate_limited", "message": "Slow down.", "stage": "upstream", "effect": "none",
             "next": "retry", "retry_after_ms": 2, "details": {"quota": 5, "used": null}});
         assert_eq!(json!(error), expected);
-    }
-
-    #[test]
-    fn a_function_fails_as_internal_unless_it_gives_an_error_of_ours() {
-        let code = |call: fn() -> Result<(), FunctionError>| function("vat", call).unwrap_err().code();
-        assert_eq!(code(|| Err("no rate".into())), Code::Internal);
-        assert_eq!(code(|| panic!("no rate")), Code::Internal);
-        assert_eq!(code(|| Err(Error::declared(Code::Rejected, String::new()).into())), Code::Rejected);
     }
 }
