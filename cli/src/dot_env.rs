@@ -36,18 +36,32 @@ pub fn read(folder: &Path) -> Result<Vec<(String, String)>> {
     // Only `${NAME}` stands for a variable. The library would also expand a password's `$word`, to nothing.
     const DOLLAR: &str = "\u{E000}";
     let text = sources[file].text.replace("\r\n", "\n").replace('$', DOLLAR).replace(&format!("{DOLLAR}{{"), "${");
+    let unclear = |line: &str| {
+        let number = text[..text.find(line.trim()).unwrap_or(0)].matches('\n').count() + 1;
+        let advice = "write NAME=value, with a value that has spaces, quotes or `\\` in single quotes";
+        anyhow!("{}:{number}: {advice}", path.display())
+    };
     let mut variables = Vec::new();
     for entry in dotenvy::from_read_iter(text.as_bytes()) {
         match entry {
             Ok((_, value)) if value.is_empty() => {}
-            Ok((name, value)) => variables.push((name, value.replace(DOLLAR, "$"))),
-            Err(dotenvy::Error::LineParse(line, _)) => {
-                let number = text[..text.find(line.trim()).unwrap_or(0)].matches('\n').count() + 1;
-                let advice = "write NAME=value, with a value that has spaces, quotes or `\\` in single quotes";
-                bail!("{}:{number}: {advice}", path.display());
-            }
+            Ok((name, value)) => match text.lines().find(|line| has_bare_quoting(line, &name)) {
+                Some(line) => return Err(unclear(line)),
+                None => variables.push((name, value.replace(DOLLAR, "$"))),
+            },
+            Err(dotenvy::Error::LineParse(line, _)) => return Err(unclear(&line)),
             Err(error) => bail!("{}: {error}", path.display()),
         }
     }
     Ok(variables)
+}
+
+/// A shell drops the quotes of `NAME={"a":1}`, and Docker keeps them, so what the author meant is not known.
+fn has_bare_quoting(line: &str, name: &str) -> bool {
+    let Some((key, value)) = line.split_once('=') else { return false };
+    let value = value.split_whitespace().next().unwrap_or_default();
+    key.split_whitespace().last() == Some(name)
+        && !key.contains('#')
+        && !value.starts_with(['"', '\''])
+        && value.contains(['"', '\'', '\\'])
 }

@@ -42,6 +42,8 @@ fn config() -> SyntaxConfig {
 struct Lowering<'a> {
     text: &'a Text,
     positions: Positions,
+    /// Each pair of parentheses, in the order of their ends.
+    groups: Vec<Span>,
     depth: usize,
     nodes: usize,
 }
@@ -49,18 +51,23 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     /// Refuses what would overflow the stack in minijinja, which recurses over chains of any length.
     fn new(sources: &Sources, text: &'a Text, in_expression: bool) -> Lowered<Self> {
-        let lowering = Self { text, positions: Positions::new(sources, text), depth: 0, nodes: 0 };
-        let (mut tokens, mut open, mut branches) = (0, 0, 0);
+        let mut lowering =
+            Self { text, positions: Positions::new(sources, text), groups: Vec::new(), depth: 0, nodes: 0 };
+        let (mut tokens, mut open, mut branches) = (0, Vec::new(), 0);
         for (token, place) in machinery::tokenize(text, in_expression, config()).map_while(Result::ok) {
             tokens += 1;
             match token {
                 Token::VariableStart | Token::BlockStart => tokens = 0,
-                Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => open += 1,
-                Token::ParenClose | Token::BracketClose | Token::BraceClose => open = usize::saturating_sub(open, 1),
+                Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => open.push(place),
+                Token::ParenClose => {
+                    let group = open.pop().map(|start| lowering.span(start).to(lowering.span(place)));
+                    lowering.groups.extend(group);
+                }
+                Token::BracketClose | Token::BraceClose => drop(open.pop()),
                 Token::Ident("elif") => branches += 1,
                 _ => {}
             }
-            if tokens > MOST_TOKENS || open > DEEPEST / 2 || branches > 4 * DEEPEST {
+            if tokens > MOST_TOKENS || open.len() > DEEPEST / 2 || branches > 4 * DEEPEST {
                 return Err(too_complex(lowering.span(place)));
             }
         }
@@ -153,7 +160,10 @@ impl<'a> Lowering<'a> {
             Form::Call(call) => call.name.span,
             _ => own,
         };
-        Ok(Syntax { form, span: Span { start: first.start.min(own.end), ..own } })
+        // They also leave out parentheses, which `(a | first).id` begins with.
+        let later = &self.groups[self.groups.partition_point(|group| group.end <= first.end)..];
+        let around = later.iter().take_while(|group| group.start < first.start && group.end <= own.end);
+        Ok(Syntax { form, span: Span { start: around.last().unwrap_or(&first).start.min(own.end), ..own } })
     }
 
     fn boxed(&mut self, expr: &ast::Expr<'_>) -> Lowered<Box<Syntax>> {

@@ -33,6 +33,7 @@ tools:
       code: order.id | to(Status) # type-mismatch
       none: order.note == none # type-mismatch
       truthy: 1 if order.note else 2 # type-mismatch
+      grouped: 1 if ((order.lines | first).id + 1) * 2 else 2 # type-mismatch
       record: order.lines # whole-record
       secret: env.URL # out-of-scope
       claim: caller.team # unknown-name

@@ -62,8 +62,10 @@ fn variables_come_from_the_environment_and_then_from_dot_env() {
     let sent: Vec<_> = system.exchanges().iter().flat_map(|it| it.request.header("authorization")).collect();
     assert_eq!(sent, [format!("Bearer {TOKEN}"), "Bearer own".to_owned(), format!("Bearer {TOKEN}")]);
 
-    project.write(".env", "A=1\nDESK_TOKEN=two secret words\n");
-    run(&mut call()).exits(2).says(".env:2").omits("secret words");
+    for unclear in ["two secret words", r#"{"secret":1}"#, "a'secret'b"] {
+        project.write(".env", format!("A='{{\"a\": 1}}' # it's JSON\nDESK_TOKEN={unclear}\n"));
+        run(&mut call()).exits(2).says(".env:2").omits("secret");
+    }
     project.write(".env", "");
     run(&mut call()).exits(2).says("DESK_URL is not set").says("DESK_TOKEN is not set");
 }
