@@ -133,7 +133,11 @@ pub fn parse(sources: &Sources, file: FileId, limits: Limits, flaws: &mut Vec<Di
         let (event, place) = event.map_err(|error| {
             let at = text.char_indices().nth(error.marker().index()).map_or(text.len(), |(at, _)| at);
             let fault = Diagnostic::new(Code::BadYaml, Span::new(file, at..at + 1), error.info());
-            let line = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+            let above = |lines| text.lines().nth(error.marker().line().saturating_sub(lines)).unwrap_or_default();
+            let line = above(1);
+            if [line, above(2)].iter().any(|line| line.starts_with('\u{a0}') || line.contains(":\u{a0}")) {
+                return fault.hint("this line or the one above has a no-break space where YAML needs a plain one");
+            }
             if line.contains(['\'', '|']) || line.contains("{{") { fault.hint(QUOTING) } else { fault }
         })?;
         builder.take(event, Span::new(file, place.byte_range().unwrap_or_default()))?;

@@ -71,6 +71,9 @@ fn dates_are_read_in_every_format_and_never_guessed() {
     for (text, format) in [
         ("2027-01-05+03:00", None),
         ("2027-01-05T00:00:00", None),
+        ("2027/01/05", None),
+        ("05-JAN-2027", None),
+        ("January 5, 2027", None),
         ("5.1.2027", Some("%d.%m.%Y")),
         ("05.01.27", Some("%d.%m.%y")),
         ("/Date(1799096400000+0300)/", Some("dotnet")),
@@ -82,6 +85,9 @@ fn dates_are_read_in_every_format_and_never_guessed() {
     for (text, format) in [
         ("2027-01-05T10:00:00Z", None),
         ("2027-02-30", None),
+        ("05.01.2027", None),
+        ("05/01/27", None),
+        ("05-JAN-27", None),
         ("05.01.27", Some("%d.%m.%Y")),
         ("1799107200000", Some("epoch")),
         ("-9000000000000000000", Some("epoch_ms")),

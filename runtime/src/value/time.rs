@@ -14,6 +14,7 @@ use super::{Date, Decimal, Timestamp, parse};
 pub(crate) type Reason = &'static str;
 
 const MISSPELLED: Reason = "text in another format";
+const NO_FORMAT: Reason = "text that is not ISO 8601, and the spec names no other format";
 const OUT_OF_RANGE: Reason = "a time outside the years 0 to 9999";
 const UNWRITABLE: Reason = "a format that cannot be written";
 
@@ -49,7 +50,7 @@ pub(crate) fn read_date(text: &str, format: Option<&str>, zone: Option<&str>) ->
 
 fn read_other_date(text: &str, format: Option<&str>, zone: Option<&str>) -> Result<Date, Reason> {
     let date = match format {
-        None => lenient_iso_date(text)?,
+        None => unmistakable_date(text)?,
         Some(format @ ("epoch" | "epoch_ms" | "dotnet" | "rfc2822" | "%s")) => match read(text, Some(format))? {
             Written::Instant(instant, Some(offset)) => offset.to_datetime(instant).date(),
             Written::Instant(instant, None) => time_zone(zone)?.to_datetime(instant).date(),
@@ -125,13 +126,17 @@ pub(crate) fn time_zone(name: Option<&str>) -> Result<TimeZone, Reason> {
 }
 
 /// Also a date with an offset, as XML Schema allows, or with the time of midnight, as many systems store one.
-fn lenient_iso_date(text: &str) -> Result<Date, Reason> {
+fn unmistakable_date(text: &str) -> Result<Date, Reason> {
+    /// Those in which no day can be taken for a month, whatever its number.
+    const FORMATS: [&str; 7] = ["%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"];
     if let Some((date, offset)) = text.split_at_checked(10)
         && (offset == "Z" || strtime::parse("%:z", offset).is_ok())
     {
         return iso_date(date).ok_or(MISSPELLED);
     }
-    let pieces = Pieces::parse(text).map_err(|_| MISSPELLED)?;
+    let Ok(pieces) = Pieces::parse(text) else {
+        return FORMATS.iter().find_map(|format| fields(text, format).ok()?.to_date().ok()).ok_or(NO_FORMAT);
+    };
     if pieces.time().is_some_and(|time| time != Time::midnight()) {
         return Err("a time of day as well");
     }
@@ -141,7 +146,7 @@ fn lenient_iso_date(text: &str) -> Result<Date, Reason> {
 fn read(text: &str, format: Option<&str>) -> Result<Written, Reason> {
     match format {
         None => {
-            let pieces = Pieces::parse(text).map_err(|_| MISSPELLED)?;
+            let pieces = Pieces::parse(text).map_err(|_| NO_FORMAT)?;
             let time = pieces.time().ok_or("a date without a time")?;
             at_offset(pieces.date().to_datetime(time), pieces.to_numeric_offset())
         }

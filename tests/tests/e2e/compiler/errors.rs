@@ -59,6 +59,14 @@ fn a_place_inside_folded_or_escaped_text_is_exact() {
 }
 
 #[test]
+fn white_space_that_yaml_refuses_is_named() {
+    for (clean, saved, cause) in [("facade: 1", "facade:\u{a0}1", "no-break space"), ("  t:", "\tt:", "tabs")] {
+        let said = check(&[("facade.yaml", &with_output("a").replace(clean, saved))]).render(false);
+        assert!(said.contains(cause), "{said}");
+    }
+}
+
+#[test]
 fn includes_are_relative_read_once_and_may_not_repeat_a_name() {
     let root = format!("{HEAD}include: ['parts/**/*.yaml']\ntypes: {{ A: B }}\n");
     let mut files = vec![
