@@ -39,6 +39,18 @@ incremental = false
 [profile.release]
 lto = "fat"
 
+# Code is half of a server's memory. One unit holds each function once, and the rest is not on a call's way.
+[profile.release.package]
+facade-runtime.codegen-units = 1
+clap_builder.opt-level = "z"
+rmcp.opt-level = "z"
+schemars.opt-level = "z"
+idna.opt-level = "s"
+regex-syntax.opt-level = "s"
+rustls.opt-level = "s"
+rustls-webpki.opt-level = "s"
+url.opt-level = "s"
+
 [workspace]
 "#;
 

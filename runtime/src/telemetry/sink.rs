@@ -1,7 +1,7 @@
 //! Writes log lines in batches, on a thread of its own.
 //!
 //! A line that comes after a quiet time is written at once. Those that follow it gather during a short pause, so a
-//! busy server makes a few dozen system calls a second for its log, and none for each line.
+//! busy server makes a few hundred system calls a second for its log, and none for each line.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -10,7 +10,7 @@ use std::{mem, thread};
 
 use crate::sync::lock;
 
-const PAUSE: Duration = Duration::from_millis(25);
+const PAUSE: Duration = Duration::from_millis(10);
 /// With this much unwritten, those who log must wait: dropping lines would leave calls without a record.
 const MAX_PENDING: usize = 8 << 20;
 /// A batch is written in parts, so that a flush can tell a slow reader from one that has stopped.

@@ -15,6 +15,7 @@ use tower_service::Service;
 use url::{Host, Url};
 
 use super::connection::Stream;
+use super::socket::Socket;
 use super::tls::Trust;
 use super::{Failure, explain};
 use crate::Env;
@@ -87,7 +88,7 @@ impl Dialer {
         }
     }
 
-    async fn tcp(&self) -> Result<TcpStream, Failure> {
+    async fn tcp(&self) -> Result<Socket, Failure> {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
@@ -113,12 +114,12 @@ impl Dialer {
     }
 }
 
-async fn connect<S>(mut connector: S, to: Uri) -> Result<TcpStream, String>
+async fn connect<S>(mut connector: S, to: Uri) -> Result<Socket, String>
 where
     S: Service<Uri, Response = TokioIo<TcpStream>, Error: std::error::Error + 'static>,
 {
     std::future::poll_fn(|cx| connector.poll_ready(cx)).await.map_err(|error| explain(&error))?;
-    connector.call(to).await.map(TokioIo::into_inner).map_err(|error| explain(&error))
+    connector.call(to).await.map(|stream| stream.into_inner().into()).map_err(|error| explain(&error))
 }
 
 fn proxy_for(origin: &Uri, env: &Env) -> Result<Option<Intercept>, String> {

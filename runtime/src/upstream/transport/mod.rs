@@ -4,6 +4,7 @@ mod connection;
 mod decode;
 mod dial;
 mod pool;
+mod socket;
 pub(crate) mod tls;
 
 use std::fmt;
