@@ -8,6 +8,12 @@
 //!
 //! The features `http`, `auth`, `otlp`, `xml`, `csv`, `sqlite` and `postgres` are all on by default.
 
+// What only a feature uses is unused without it. Dead code shows in a build with all of them.
+#![cfg_attr(
+    not(all(feature = "auth", feature = "otlp", feature = "xml", feature = "csv", feature = "sqlite")),
+    allow(dead_code, unused_imports, unused_variables)
+)]
+
 mod arguments;
 #[cfg(feature = "http")]
 mod auth;

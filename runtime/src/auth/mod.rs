@@ -57,7 +57,6 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// Reads the settings. It makes no request: the issuer's keys are fetched when they are first needed.
-    #[cfg_attr(not(feature = "auth"), expect(unused_variables))]
     pub(crate) fn start(spec: &'static Spec, env: &Env, listen: SocketAddr) -> Result<Self, StartError> {
         let mut problems = StartError::default();
         let loopback = listen.ip().to_canonical().is_loopback();
@@ -88,7 +87,6 @@ impl Gate {
     }
 
     /// Who makes a request. None if nobody signs in to this server.
-    #[cfg_attr(not(feature = "auth"), expect(unused_variables))]
     pub(crate) async fn authenticate(&self, headers: &HeaderMap) -> Result<Option<Caller>, Refusal> {
         #[cfg(feature = "auth")]
         if let Some(bearer) = &self.bearer {
@@ -98,7 +96,6 @@ impl Gate {
     }
 
     /// Challenges a signed-in caller who lacks one of the tool's scopes, so that the client can ask for it.
-    #[cfg_attr(not(feature = "auth"), expect(unused_variables))]
     pub(crate) fn authorize(&self, caller: Option<&Caller>, tool: &Tool) -> Result<(), Refusal> {
         #[cfg(feature = "auth")]
         if let (Some(bearer), Some(caller)) = (&self.bearer, caller) {

@@ -36,7 +36,6 @@ impl Cell {
 ///
 /// Running one twice must do no harm: after a broken connection, no one knows whether it was committed.
 pub(super) struct Statement {
-    #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
     pub sql: &'static str,
     pub params: Vec<Cell>,
 }

@@ -25,7 +25,6 @@ pub enum Format {
 pub(crate) struct Body<'a> {
     pub bytes: &'a [u8],
     pub format: Format,
-    #[cfg_attr(not(feature = "csv"), allow(dead_code))]
     pub delimiter: Option<u8>,
     pub content_type: Option<&'a str>,
     pub dialect: &'a Dialect,
@@ -101,7 +100,6 @@ impl Body<'_> {
         if purpose == Purpose::Value { drift::watch(&mut parse) } else { parse() }
     }
 
-    #[cfg_attr(not(feature = "xml"), allow(unused_variables))]
     fn parse_format(&self, layout: Option<Layout>, purpose: Purpose, each: Each<'_>) -> Read<()> {
         let text = &*self.decode()?;
         match self.format {

@@ -80,9 +80,7 @@ impl Shape {
 /// What a format must know of a record before it can find one.
 #[derive(Clone, Copy)]
 pub struct Layout {
-    #[cfg_attr(not(any(feature = "xml", feature = "csv")), expect(dead_code))]
     pub(super) shape: &'static Shape,
-    #[cfg_attr(not(feature = "csv"), expect(dead_code))]
     pub(super) is_required: fn(usize) -> bool,
 }
 

@@ -132,7 +132,6 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
-    #[cfg(any(feature = "xml", feature = "csv"))]
     pub(super) const fn of(kind: Kind) -> Self {
         Self { kind, text: "" }
     }

@@ -113,7 +113,6 @@ impl Settings {
 }
 
 impl Transport {
-    #[cfg_attr(not(feature = "http"), expect(unused_variables))]
     fn new(spec: &'static Spec, env: &Env, settings: Settings) -> Result<Self, StartError> {
         match env.setting(&HTTP) {
             None => Ok(Self::Stdio(settings)),

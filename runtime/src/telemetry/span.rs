@@ -10,7 +10,6 @@ pub(super) struct Span {
     pub(super) context: SpanContext,
     /// Whether the trace is the client's.
     pub(super) joined: bool,
-    #[cfg_attr(not(feature = "otlp"), expect(dead_code))]
     pub(super) parent: Option<u64>,
 }
 

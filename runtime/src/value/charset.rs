@@ -33,7 +33,6 @@ impl Charset {
     }
 
     /// UTF-16 is never written, and cannot be named from inside the text that it encodes.
-    #[cfg(feature = "xml")]
     pub(crate) fn or_utf_8(self) -> Self {
         if self.writes_utf_8() { Self::UTF_8 } else { self }
     }
