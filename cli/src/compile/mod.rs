@@ -1,7 +1,7 @@
 //! Turns a checked spec into a server binary.
 //!
-//! Cargo compiles the runtime and its dependencies, once for all specs ([`runtime`]). The generated crates are then
-//! compiled by rustc alone ([`rustc`]), which spares an edit cargo's look at two hundred crates, and its lock.
+//! Cargo compiles the runtime and its dependencies, once for all specs (`runtime`). The generated crates are then
+//! compiled by rustc alone (`rustc`), which spares an edit cargo's look at two hundred crates, and its lock.
 //! A server is kept under a digest of all that it was made from, so an unchanged spec starts neither.
 
 mod cache;
