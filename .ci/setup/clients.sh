@@ -7,13 +7,13 @@ source .ci/tools.sh
 clients=$tools/clients
 mkdir -p "$clients"
 
-# Node.js 24 runs TypeScript as it is, and the conformance suite does not start on 20.
+# The clients are TypeScript, which Node.js runs as it is.
 if [[ ! -x $clients/node/bin/node ]]; then
-    if node -e 'process.exit(parseInt(process.versions.node) < 24 ? 1 : 0)' 2>/dev/null; then
+    if node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null; then
         mkdir -p "$clients/node/bin"
         ln -sf "$(command -v node)" "$clients/node/bin/node"
     else
-        from_conda_forge clients/node nodejs=24
+        from_conda_forge clients/node nodejs=26
     fi
 fi
 export PATH=$clients/node/bin:$PATH

@@ -4,5 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 source .ci/tools.sh
 
-from_pypi lint jsonschema mypy==2.5.0 pyyaml ruff==0.17.8 types-pyyaml
+from_pypi lint jsonschema mypy==2.5.0 pyyaml ruff==0.17.9 types-pyyaml
 hash shellcheck luacheck 2>/dev/null || from_debian shellcheck lua-check

@@ -153,7 +153,7 @@ impl Rate {
     fn parse(text: &str) -> Option<Self> {
         let (count, period) = text.split_once('/')?;
         let period = env::duration(period.trim()).or_else(|| env::duration(&format!("1{}", period.trim())))?;
-        Some(Self { count: count.trim().parse::<NonZeroU32>().ok()?.get(), period }).filter(|_| !period.is_zero())
+        (!period.is_zero()).then_some(Self { count: count.trim().parse::<NonZeroU32>().ok()?.get(), period })
     }
 
     /// A caller may run one period ahead, which allows a burst of `count`.

@@ -55,9 +55,9 @@ url.opt-level = "s"
 "#;
 
 pub struct Runtime {
-    pub rustc: PathBuf,
+    rustc: PathBuf,
     /// What rustc needs to compile and link against it.
-    pub arguments: Vec<OsString>,
+    arguments: Vec<OsString>,
     /// Changes whenever the runtime or the compiler does.
     pub identity: String,
     target: String,
@@ -101,6 +101,15 @@ impl Runtime {
         Ok(runtime)
     }
 
+    /// The compiler, set to make a crate of the `lib.rs` in `folder`.
+    pub fn rustc(&self, folder: &Path) -> Result<Command> {
+        // Each dependency has a folder of its own, and they are too many for a command line on Windows.
+        cache::write(&folder.join("runtime.args"), self.arguments.join("\n".as_ref()).as_encoded_bytes())?;
+        let mut rustc = Command::new(&self.rustc);
+        rustc.current_dir(folder).args(["lib.rs", "--edition=2024", "@runtime.args"]);
+        Ok(rustc)
+    }
+
     /// Links the runtime once as a shared library, for servers to use: linking it anew is most of an edit's time.
     /// False where that does not work: on Windows, for one, a library cannot have so many symbols.
     pub fn share(&mut self, cache: &Cache, progress: &Progress) -> Result<bool> {
@@ -122,9 +131,8 @@ impl Runtime {
             progress.stage("Linking Facade's runtime, once for all specs");
             cache::write(&folder.join("lib.rs"), format!("pub use {CRATE};").as_bytes())?;
             fs::create_dir_all(folder.join("new"))?;
-            let mut rustc = Command::new(&self.rustc);
-            rustc.current_dir(&folder).args(["lib.rs", "--edition=2024", "--crate-name=facade_shared"]);
-            rustc.args(["--crate-type=dylib", "--out-dir=new", "-Cstrip=debuginfo"]).args(&self.arguments);
+            let mut rustc = self.rustc(&folder)?;
+            rustc.args(["--crate-name=facade_shared", "--crate-type=dylib", "--out-dir=new", "-Cstrip=debuginfo"]);
             // With its symbols bound to itself, it loads in a fraction of the time.
             let ended = rustc.arg("-Clink-arg=-Wl,-Bsymbolic").stdin(lock).output().context("cannot start rustc")?;
             ensure!(ended.status.success(), "cannot link the runtime\n{}", String::from_utf8_lossy(&ended.stderr));

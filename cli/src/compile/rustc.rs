@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, anyhow};
 
@@ -88,10 +87,10 @@ impl Workshop<'_> {
     fn rustc(&self, unit: &Crate, kind: &str, output: &Path, needs: &[&Crate], lock: &File) -> Result<()> {
         let folder = self.folder.join(&unit.name);
         unit.files.iter().try_for_each(|(name, text)| cache::write(&folder.join(name), text.as_bytes()))?;
-        let mut rustc = Command::new(&self.runtime.rustc);
-        rustc.current_dir(&folder).args(["lib.rs", "--edition=2024", "--crate-name", &unit.name, "--crate-type", kind]);
+        let mut rustc = self.runtime.rustc(&folder)?;
+        rustc.args(["--crate-name", &unit.name, "--crate-type", kind]);
         rustc.args(["--emit=link,dep-info=sources.d", "-o"]).arg(output).args(self.flags());
-        rustc.args(&self.runtime.arguments).arg(joined("-Ldependency=", self.folder));
+        rustc.arg(joined("-Ldependency=", self.folder));
         rustc.args(needs.iter().map(|needed| joined(&format!("--extern={}=", needed.name), self.library_path(needed))));
         rustc.args(report::colored().then_some("--color=always"));
         // Through its stdin, a rustc that outlives this command goes on holding the lock.

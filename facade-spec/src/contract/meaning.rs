@@ -115,7 +115,7 @@ impl<'a> Meanings<'a> {
         // Where a list leaves whole, its order does not choose the items.
         let leaves_whole = limit.is_none() && value.as_ref().is_some_and(|value| is_output_object(self.spec, value));
         digest(self.over(source, *item, |this| {
-            let order = Some((this.all(sort), *descending)).filter(|_| !leaves_whole);
+            let order = (!leaves_whole).then_some((this.all(sort), *descending));
             (this.all(keep), order, this.all(value))
         }))
     }

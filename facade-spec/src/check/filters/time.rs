@@ -72,7 +72,7 @@ impl Checker<'_> {
 
     /// The `timezone` of the dialect that a value of a reply is in, if only one is possible.
     fn zone_of_reply(&self, value: &Typed) -> Option<Typed> {
-        let spec = Some(&self.spec).filter(|_| value.traits.from_reply)?;
+        let spec = value.traits.from_reply.then_some(&self.spec)?;
         let mut zones = Vec::new();
         value.expr.visit(&mut |expr| {
             if let ExprKind::Field(record, name) = &expr.kind

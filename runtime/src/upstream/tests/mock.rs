@@ -121,7 +121,7 @@ impl Mock {
         let state = Arc::new(State { answer: Box::new(answer), seen, open, most_open });
         let shared = state.clone();
         let listener = tokio::spawn(async move {
-            for connection in 0.. {
+            for connection in 0..usize::MAX {
                 let (stream, state, tls) = (listener.accept().await.unwrap().0, shared.clone(), tls.clone());
                 tokio::spawn(async move {
                     match tls {

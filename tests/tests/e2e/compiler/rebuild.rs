@@ -41,8 +41,8 @@ fn our_crates() -> String {
     ];
     let files =
         messages.iter().filter_map(|message| message["filenames"].as_array()).flatten().filter_map(Value::as_str);
-    let folders: BTreeSet<_> =
-        files.filter(|file| file.ends_with(".rmeta")).map(|file| Path::new(file).parent().unwrap()).collect();
+    let is_library = |file: &&str| file.ends_with(".rmeta") || file.ends_with(std::env::consts::DLL_SUFFIX);
+    let folders: BTreeSet<_> = files.filter(is_library).map(|file| Path::new(file).parent().unwrap()).collect();
     flags
         .into_iter()
         .chain(folders.iter().map(|folder| format!("-Ldependency={}", folder.display())))
