@@ -81,7 +81,8 @@ def compare(contenders: list[Contender], shop: Shop, workloads: list[str], round
                 taken[workload][contender.name].append(figures)
     os.sched_setaffinity(0, ALL_CORES)
     table = {w: {name: combine(figures) for name, figures in by_name.items()} for w, by_name in taken.items()}
-    for by_name in table.values():
-        for figures in by_name.values() if "facade" in by_name else ():
-            figures["facade_speedup"] = figures["cpu_us"] / by_name["facade"]["cpu_us"]
+    for workload, by_name in taken.items():
+        for name in by_name if "facade" in by_name else ():
+            pairs = zip(by_name[name], by_name["facade"], strict=True)
+            table[workload][name]["facade_speedup"] = statistics.median(a["cpu_us"] / b["cpu_us"] for a, b in pairs)
     return table

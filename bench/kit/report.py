@@ -6,7 +6,7 @@ STYLES = {
     "cpu_us": ".1f",
     "calls_per_s": ".0f",
     "p99_ms": ".1f",
-    "rss_mb": ".0f",
+    "rss_mb": ".1f",
     "start_ms": ".0f",
     "busy": ".0%",
     "spread": ".0%",

@@ -59,7 +59,12 @@ impl<'a> Body<'_, 'a> {
                 let keys = each.sort.iter().rev().map(|key| this.owned(key).into_token_stream());
                 keys.reduce(|rest, key| quote!((#key, #rest))).unwrap_or_default()
             });
-            list = step(&list, quote!(rt::sort(#items, #descending, |&#key)?));
+            // A cursor may start a window anywhere in the list.
+            let sorted = match each.limit.as_ref().filter(|_| !is_window).map(|limit| self.inferred(limit)) {
+                Some(limit) => quote!(rt::sort_first(#items, #descending, #limit, |&#key)?),
+                None => quote!(rt::sort(#items, #descending, |&#key)?),
+            };
+            list = step(&list, sorted);
         }
         let Some(value) = &each.value else { return list };
         if list.holding != Holding::References && (each.limit.is_some() || each.counters.is_some()) {

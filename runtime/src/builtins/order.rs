@@ -62,8 +62,19 @@ pub fn sort<I, K: SortKey>(
     descending: bool,
     key: impl FnMut(&I) -> Result<K>,
 ) -> Result<Vec<I>> {
+    sort_first(items, descending, i64::MAX, key)
+}
+
+/// As [`sort`] for the first `count` items. The rest follow them in no order.
+pub fn sort_first<I, K: SortKey>(
+    items: impl IntoIterator<Item = I>,
+    descending: bool,
+    count: i64,
+    key: impl FnMut(&I) -> Result<K>,
+) -> Result<Vec<I>> {
     let (items, keys) = with_keys(items, key)?;
-    Ok(pick(items, &sorted(keys.len(), &|at, other| keys[at].order(&keys[other], descending))))
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    Ok(pick(items, &sorted(keys.len(), count, &|at, other| keys[at].order(&keys[other], descending))))
 }
 
 /// The first item for each `key`, in the order of the list.
@@ -96,14 +107,16 @@ fn pick<I>(mut items: Vec<Option<I>>, positions: &[usize]) -> Vec<I> {
     picked
 }
 
-fn sorted(length: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+fn sorted(length: usize, count: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
     let mut positions: Vec<_> = (0..length).collect();
-    positions.sort_by(|at, other| order(*at, *other));
+    let stable = |at: &usize, other: &usize| order(*at, *other).then(at.cmp(other));
+    let first = if count < length { positions.select_nth_unstable_by(count, stable).0 } else { &mut positions };
+    first.sort_by(stable);
     positions
 }
 
 fn firsts(length: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut positions = sorted(length, order);
+    let mut positions = sorted(length, length, order);
     positions.dedup_by(|at, first| order(*at, *first).is_eq());
     positions.sort_unstable();
     positions

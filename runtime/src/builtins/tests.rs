@@ -111,6 +111,20 @@ fn dates_count_and_move() {
 }
 
 #[test]
+fn the_first_of_a_list_are_those_of_a_whole_sort() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let items: Vec<_> = (0..rng.usize(..60)).map(|at| (rng.bool().then(|| rng.i64(0..5)), at)).collect();
+        let (count, descending) = (rng.usize(..70), rng.bool());
+        let mut whole = items.clone();
+        whole.sort_by(|item, other| item.0.order(&other.0, descending));
+        let first = sort_first(items, descending, count as i64, |item| Ok(item.0)).unwrap();
+        assert_eq!(first.len(), whole.len());
+        assert!(first.iter().take(count).eq(whole.iter().take(count)));
+    }
+}
+
+#[test]
 fn sorting_is_stable_with_none_last_both_ways() {
     let items = [(None, 'a'), (Some(1), 'b'), (Some(2), 'c'), (Some(1_i64), 'd')];
     let names = |items: Vec<&(_, char)>| items.iter().map(|item| item.1).collect::<String>();
