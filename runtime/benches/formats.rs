@@ -211,6 +211,8 @@ fn memory(field: &str) -> usize {
 
 fn once(name: &str, reader: &str, file: &str) {
     let format = FORMATS.iter().find(|(known, _)| *known == name).expect("unknown format").1;
+    // An idle server has answered before, so its code is in memory.
+    black_box(by_facade(format, reply(format, 10, READ).as_bytes()));
     let idle = memory("VmRSS:");
     let reply = std::fs::read(file).unwrap();
     match reader {
@@ -255,9 +257,7 @@ fn main() -> ExitCode {
         for width in [READ, KEYS.len()] {
             let [(few, few_ratio, _), (many, ratio, memory)] =
                 [10_000, 100_000].map(|records| measure(name, format, records, width));
-            // Not held to the target: five short cells of CSV take half the room that their values do.
-            let memory_met = memory < 3.0 || (format, width) == (Format::Csv, READ);
-            if !(few_ratio.max(ratio) <= 1.2 && many < few * 1.5 && memory_met) {
+            if !(few_ratio.max(ratio) <= 1.2 && many < few * 1.5 && memory < 3.0) {
                 println!("{name} with {width} fields misses a target");
                 all_met = false;
             }

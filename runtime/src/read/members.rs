@@ -108,6 +108,20 @@ impl Members<'_> {
     }
 }
 
+/// `==` calls the C library, which for a short key takes longer than to read it.
+#[inline(always)]
+fn is_same(key: &str, other: &str) -> bool {
+    fn have_same_ends<const N: usize>(key: &[u8], other: &[u8]) -> bool {
+        key.first_chunk::<N>() == other.first_chunk() && key.last_chunk::<N>() == other.last_chunk()
+    }
+    match key.len() {
+        length if length != other.len() => false,
+        4..=8 => have_same_ends::<4>(key.as_bytes(), other.as_bytes()),
+        9..=16 => have_same_ends::<8>(key.as_bytes(), other.as_bytes()),
+        _ => key == other,
+    }
+}
+
 impl Filling<'_> {
     #[inline(always)]
     fn find(&mut self, wanted: &str) -> Option<usize> {
@@ -115,7 +129,7 @@ impl Filling<'_> {
             return None;
         }
         // Keys tend to come in the order of the type.
-        if self.shape.keys.get(self.filled) == Some(&wanted) {
+        if self.shape.keys.get(self.filled).is_some_and(|key| is_same(key, wanted)) {
             self.has_own_key = true;
             return Some(self.filled);
         }
@@ -123,7 +137,7 @@ impl Filling<'_> {
     }
 
     fn search(&mut self, wanted: &str) -> Option<usize> {
-        let index = self.shape.keys.iter().position(|key| *key == wanted);
+        let index = self.shape.keys.iter().position(|key| is_same(key, wanted));
         self.has_own_key = self.has_own_key || index.is_some() || self.shape.unread.contains(&wanted);
         self.has_foreign_key |= index.is_none();
         index
@@ -191,5 +205,13 @@ impl Filling<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[test]
+fn keys_that_differ_at_any_place_are_not_the_same() {
+    for key in (0..20).map(|length| "a".repeat(length)) {
+        assert!(is_same(&key, &key.clone()) && !is_same(&key, &format!("{key}a")));
+        assert!((0..key.len()).all(|at| !is_same(&key, &format!("{}b{}", &key[..at], &key[at + 1..]))));
     }
 }

@@ -97,7 +97,9 @@ impl<R: Record> Readable for R {
 
     /// Fills the record where it will stay: to move one whose fields were just written stalls the processor.
     fn read_onto(list: &mut Vec<Self>, source: &mut dyn Source, dialect: &Dialect) -> Read<()> {
-        Members::read_record(source, R::SHAPE, list.push_mut(Self::default()), dialect)
+        let last = list.len();
+        list.resize_with(last + 1, Self::default);
+        Members::read_record(source, R::SHAPE, &mut list[last], dialect)
     }
 
     fn proof(&mut self) -> Proof {

@@ -32,7 +32,7 @@ fn unfit(token: Token<'_>) -> Found {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn numeral<T>(token: Token<'_>, dialect: &Dialect, parse: impl Fn(&str) -> Option<T>) -> Result<T, Found> {
     let text = trimmed(token.text);
     let value = match dialect.decimal_comma {

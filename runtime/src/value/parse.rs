@@ -7,7 +7,25 @@ use super::Decimal;
 /// Also from `42.0` and `1e3`, which are whole.
 #[inline(always)]
 pub(crate) fn integer(text: &str) -> Option<i64> {
-    text.parse().ok().or_else(|| whole(decimal(text)?))
+    match short(text) {
+        Some((digits, 0)) => Some(digits),
+        _ => text.parse().ok().or_else(|| whole(any_decimal(text)?)),
+    }
+}
+
+/// The digits and the scale of a numeral such as `12.50` that is too short to overflow. Nearly all in a reply are,
+/// and the general parsers take twice as long.
+#[inline(always)]
+fn short(text: &str) -> Option<(i64, u32)> {
+    let (mut digits, mut scale) = (0, 0);
+    for (at, byte) in (1..=18).contains(&text.len()).then_some(text)?.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if scale == 0 && at + 1 < text.len() => scale = text.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some((digits, scale as u32))
 }
 
 pub(crate) fn whole(decimal: Decimal) -> Option<i64> {
@@ -19,8 +37,12 @@ pub(crate) fn number(text: &str) -> Option<f64> {
 }
 
 /// Keeps the scale as written. None if the value has more digits than a decimal holds.
-#[inline]
+#[inline(always)]
 pub(crate) fn decimal(text: &str) -> Option<Decimal> {
+    short(text).map(|(digits, scale)| Decimal::new(digits, scale)).or_else(|| any_decimal(text))
+}
+
+fn any_decimal(text: &str) -> Option<Decimal> {
     if text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+')) {
         positional(text)
     } else {
@@ -37,7 +59,6 @@ fn scientific(text: &str) -> Option<Decimal> {
     Decimal::try_from_i128_with_scale(digits.mantissa().checked_mul(shift)?, u32::try_from(scale.max(0)).ok()?).ok()
 }
 
-#[inline]
 fn positional(text: &str) -> Option<Decimal> {
     // The library recurses once for each digit.
     const LONGEST: usize = 200;
@@ -83,4 +104,16 @@ pub(crate) fn from_decimal_comma(text: &str) -> Option<Cow<'_, str>> {
         plain.push_str(fraction);
     }
     Some(plain.into())
+}
+
+#[test]
+fn short_numerals_are_read_as_any_other() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let text: String =
+            (0..rng.usize(..22)).map(|_| char::from(*rng.choice(b"0001234567899999999.-").unwrap())).collect();
+        let spelled = |decimal: Option<Decimal>| decimal.map(|decimal| decimal.to_string());
+        assert_eq!(spelled(decimal(&text)), spelled(any_decimal(&text)), "{text}");
+        assert_eq!(integer(&text), any_decimal(&text).and_then(whole), "{text}");
+    }
 }

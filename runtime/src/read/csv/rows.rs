@@ -33,7 +33,6 @@ impl<'a> Rows<'a> {
                 if row.as_slice() == &LAST_ROW[1..] {
                     break;
                 }
-
                 return Err(Stop::broken(format_args!("a quote in the CSV is never closed{}", place_of(row))));
             }
             if !is_blank(row.as_slice()) {

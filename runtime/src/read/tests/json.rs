@@ -136,3 +136,12 @@ fn a_reply_proves_a_write_only_if_something_in_it_fits() {
     assert_fails(proof(r#"{"result": {"error": "No"}}"#), "none of its keys");
     assert_fails(proof(r#"{"result": {"sku": null, "note": null}}"#), "Item.sku");
 }
+
+#[test]
+fn a_key_may_be_spelled_with_escapes() {
+    let text = r#"{"a\\": "\n", "ключ": "", "\u043a": "\\", "b": "", "\"": ""}"#;
+    let map = body(Format::Json, text).read::<crate::value::Map<String>>().unwrap();
+    assert!(map.keys().eq(["a\\", "ключ", "к", "b", "\""]));
+    let item = body(Format::Json, r#"{"x": "\ud800", "\u0073ku": "a", "qty": 2}"#).read::<Item>().unwrap();
+    assert_eq!((item.sku.get().unwrap().as_str(), *item.qty.get().unwrap()), ("a", 2));
+}
