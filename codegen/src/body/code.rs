@@ -122,6 +122,12 @@ impl Code {
         }
     }
 
+    /// The same value, in a block that begins with `statements`.
+    pub fn after(self, statements: &TokenStream, ty: &Type) -> Self {
+        let last = if self.fleeting { self.into_owned(ty) } else { self };
+        Self { tokens: quote!({ #statements #last }), binding: Binding::Block, ..last }
+    }
+
     /// The statement that gives it a name, and the value under that name.
     pub fn named(self, name: &Ident, ty: &Type) -> (TokenStream, Self) {
         let kept = if self.fleeting || is_copy(ty) { self.into_owned(ty) } else { self };

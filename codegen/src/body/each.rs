@@ -152,7 +152,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A closure over an item, without its opening bar, so that a `&` can go before the item.
-    fn about_item(
+    pub(super) fn about_item(
         &mut self,
         item: VariableId,
         roots: impl IntoIterator<Item = &'a Expr>,
@@ -163,13 +163,6 @@ impl<'a> Body<'_, 'a> {
             let result = this.result(roots, Some(item), make);
             quote!(#name| #result)
         })
-    }
-
-    pub(super) fn find(&mut self, list: &'a Expr, item: VariableId, test: &'a Expr) -> Code {
-        let list = self.value(list);
-        let (items, test) = (list.items(), self.about_item(item, [test], |this| this.owned(test).into_token_stream()));
-        let flatten = self.spec[item].ty.is_optional().then(|| quote!(.and_then(Option::as_ref)));
-        list.lend(Holding::Maybe, quote!(rt::find(#items, |&#test)? #flatten))
     }
 
     pub(super) fn unique(&mut self, list: &'a Expr, item: VariableId, key: &'a Expr) -> Code {

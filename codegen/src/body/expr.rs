@@ -36,7 +36,7 @@ impl<'a> Body<'_, 'a> {
                 let arguments = arguments.iter().map(|argument| self.inferred(argument));
                 Code::owned(quote!(rt::function(#name, || <Implementation as Functions>::#method(#(#arguments),*))?))
             }
-            ExprKind::Each(each) => self.each(each, &expr.ty),
+            ExprKind::Each(each) => self.with_indexes(&expr.ty, |this| this.each(each, &expr.ty)),
             ExprKind::Find(list, item, test) => self.find(list, *item, test),
             ExprKind::Unique(list, item, key) => self.unique(list, *item, key),
             ExprKind::List(items) => Code::owned(self.list(items, &expr.ty)),
@@ -201,7 +201,7 @@ impl<'a> Body<'_, 'a> {
         quote!(#record.#field.null)
     }
 
-    fn spread(&mut self, values: &'a [(VariableId, Expr)], body: &'a Expr, may_borrow: bool) -> Code {
+    pub(super) fn spread(&mut self, values: &'a [(VariableId, Expr)], body: &'a Expr, may_borrow: bool) -> Code {
         let options: Vec<_> = values.iter().map(|(_, value)| self.option(value)).collect();
         let (names, inner): (Vec<_>, _) = self.scoped(|this| {
             let names = values.iter().map(|(id, value)| this.introduce_present(*id, value, body)).collect();
@@ -253,7 +253,10 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Names what is inside [`Self::option`], for `body`.
-    fn introduce_present(&mut self, id: VariableId, optional: &Expr, body: &'a Expr) -> proc_macro2::Ident {
+    fn introduce_present(&mut self, id: VariableId, optional: &'a Expr, body: &'a Expr) -> proc_macro2::Ident {
+        if let Some(outer) = &mut self.outer_loop {
+            outer.present.insert(id, optional);
+        }
         self.allow_shadowing(optional, body);
         self.introduce(id, if is_copy(&optional.ty) { Holding::Place } else { Holding::Reference })
     }

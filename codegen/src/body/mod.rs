@@ -8,6 +8,7 @@ mod handler;
 mod operations;
 mod outcomes;
 mod reads;
+mod search;
 
 use std::collections::{HashMap, HashSet};
 
@@ -24,6 +25,7 @@ const OWN_NAMES: &[&str] = &[
     "answer",
     "cx",
     "env",
+    "indexes",
     "input",
     "judge",
     "kept",
@@ -49,6 +51,7 @@ pub struct Body<'m, 'a> {
     facts_read: HashMap<VariableId, Vec<&'a str>>,
     /// The reads that another one may be identical to.
     shared_reads: HashSet<VariableId>,
+    outer_loop: Option<search::Loop<'a>>,
 }
 
 #[derive(Clone)]
@@ -76,6 +79,7 @@ impl<'m, 'a> Body<'m, 'a> {
             scope,
             facts_read: HashMap::new(),
             shared_reads: HashSet::new(),
+            outer_loop: None,
         }
     }
 

@@ -237,11 +237,7 @@ impl<'a> Body<'_, 'a> {
                 let part = self.text(part);
                 quote!([#(#items),*].contains(&#part))
             }
-            (_, Type::List(_)) => {
-                let (list, part) =
-                    (self.value(whole).whole(&whole.ty).receiver(), self.value(part).reference(&part.ty));
-                quote!(#list.contains(#part))
-            }
+            (_, Type::List(_)) => self.is_among(part, whole),
             (_, ty) => {
                 let part = self.text(part);
                 self.method(

@@ -3,6 +3,7 @@
 mod convert;
 mod dates;
 mod fault;
+mod index;
 mod lists;
 mod numbers;
 mod order;
@@ -13,6 +14,7 @@ mod texts;
 pub use convert::*;
 pub use dates::*;
 pub use fault::*;
+pub use index::Index;
 pub use lists::*;
 pub use numbers::*;
 pub use order::*;

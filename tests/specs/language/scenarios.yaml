@@ -158,3 +158,17 @@ scenarios:
   - name: A record that is left out has its defaults at every depth
     steps:
       - { call: measure, with: { size: { width: 1, depth: 5 } }, result: { usual: 6, given: 15 } }
+
+  - name: A join finds the first item for each key
+    steps:
+      - call: joined
+        upstream:
+          GET /orders:
+            json: [{ id: 1, code: b, parts: [{ id: 9, code: x }] }, { id: 2, code: a, parts: [{ id: 8 }, { id: 9, code: y }] }, { id: 3 }]
+          GET /known: { json: [{ id: 7 }, { id: 2, code: a }, { id: 5, code: a }, { id: 6, code: b }] }
+        result:
+          known_ids: [2]
+          rows:
+            - { by_optional_key: 6, in_a_selection: a, in_its_own_parts: x, is_open: false }
+            - { by_optional_key: 2, in_a_selection: null, in_its_own_parts: y, is_open: true }
+            - { by_optional_key: null, in_a_selection: null, in_its_own_parts: null, is_open: true }

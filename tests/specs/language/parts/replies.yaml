@@ -22,3 +22,26 @@ tools:
       row: { get: /row.csv, format: csv, returns: { fields: { id: integer } } }
     output:
       id: row.id
+
+  joined:
+    description: Lists are searched for each item of another.
+    effect: read
+    calls:
+      orders: { get: /orders, returns: list<Joined> }
+      known: { get: /known, returns: list<Joined>? }
+    let:
+      open: orders | selectattr('id', 'gt', 1)
+      codes: open | map(attribute='id')
+    output:
+      rows:
+        each: orders
+        as: order
+        fields:
+          by_optional_key: (known | lookup('code', order.code)).id
+          in_a_selection: (open | lookup('id', order.id + 1)).code
+          in_its_own_parts: (order.parts | lookup('id', 9)).code
+          is_open: order.id in codes
+      known_ids: { each: orders, where: "known | lookup('id', item.id) is not none", value: item.id }
+
+types:
+  Joined: { fields: { id: integer, code: string?, parts: list<Joined>? } }
