@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 
 use super::auth::Grant;
 use super::breaker::{Admitted, FAILURES};
+use super::gate::Pass;
 use super::reply::{Received, unavailable, unexplained};
 use super::site::Site;
 use super::transport::{Failure, Terms};
@@ -164,7 +164,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Waits for the request's turn.
-    async fn admit(&self) -> Result<SemaphorePermit<'a>> {
+    async fn admit(&self) -> Result<Pass<'a>> {
         let (site, call) = (self.site, self.request.call);
         let not_sent = |reason| self.cx.shared().telemetry.not_sent(call.upstream, reason);
         let ask_breaker = || {
@@ -174,16 +174,16 @@ impl<'a> Exchange<'a> {
             })
         };
         let admitted = ask_breaker()?;
-        if let Some(permit) = site.gate.try_enter() {
-            return Ok(permit);
+        if let Some(pass) = site.gate.try_enter() {
+            return Ok(pass);
         }
         let entered = Box::pin(site.gate.enter(self.cx.time_to_answer())).await;
-        let permit = entered.inspect_err(|refusal| not_sent(refusal.label()))?;
+        let pass = entered.inspect_err(|refusal| not_sent(refusal.label()))?;
         // A pause may have begun during the wait.
         if admitted == Admitted::AsUsual {
             ask_breaker()?;
         }
-        Ok(permit)
+        Ok(pass)
     }
 
     /// One request on the wire.
@@ -191,10 +191,11 @@ impl<'a> Exchange<'a> {
         let (cx, site) = (self.cx, self.site);
         let uri = site.pool.uri(self.grant.target(&request.target));
         let uri = uri.map_err(|error| Error::upstream(format_args!("the request's URL cannot be sent: {error}")))?;
-        let _permit = self.admit().await?;
+        let pass = self.admit().await?;
 
         let meter = crate::telemetry::Attempt::begin(cx, request.call.upstream, request.call.name);
         let make = || {
+            pass.leave();
             let mut made = site.pool.request(request.method.clone(), uri.clone(), request.body.clone());
             let headers = made.headers_mut();
             add_correlation_id(cx, headers);

@@ -1,13 +1,15 @@
 //! An upstream's `concurrency` and `rate`, and the queue before them.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::Upstream;
+use crate::sync::lock;
 use crate::{Code, Error};
 
 /// The most requests that wait for one upstream.
@@ -27,7 +29,42 @@ struct Rate {
     /// A little over the period: requests take different times to arrive, and the upstream counts arrivals.
     window: Duration,
     /// Those who wait for the lock are served in order.
-    sent: Mutex<VecDeque<Instant>>,
+    queue: tokio::sync::Mutex<()>,
+    turns: Mutex<Turns>,
+}
+
+#[derive(Default)]
+struct Turns {
+    sent: VecDeque<Instant>,
+    /// Given to requests that have not left yet. Were they timed from now, a slow handshake would bunch them up with
+    /// those of the next period.
+    held: usize,
+}
+
+/// The right to send one request. It is open until this is dropped.
+pub(super) struct Pass<'a> {
+    _permit: SemaphorePermit<'a>,
+    rate: Option<&'a Rate>,
+    has_left: AtomicBool,
+}
+
+impl Pass<'_> {
+    /// The request goes out now.
+    pub fn leave(&self) {
+        if let Some(rate) = self.rate
+            && !self.has_left.swap(true, Ordering::Relaxed)
+        {
+            let mut turns = lock(&rate.turns);
+            turns.held -= 1;
+            turns.sent.push_back(Instant::now());
+        }
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        self.leave();
+    }
 }
 
 /// Why a request is not let through.
@@ -64,19 +101,24 @@ impl Gate {
         let rate = settings.rate.map(|(requests, period)| Rate {
             requests: requests.max(1),
             window: period + (period / 20).min(Duration::from_millis(500)),
-            sent: Mutex::default(),
+            queue: tokio::sync::Mutex::default(),
+            turns: Mutex::default(),
         });
         let permits = (settings.concurrency as usize).clamp(1, Semaphore::MAX_PERMITS);
         Self { permits: Semaphore::new(permits), waiting: AtomicU32::new(0), rate, timeout: settings.timeout }
     }
 
-    /// A permit, if no wait is needed.
-    pub fn try_enter(&self) -> Option<SemaphorePermit<'_>> {
-        self.rate.is_none().then(|| self.permits.try_acquire().ok()).flatten()
+    /// A pass, if no wait is needed.
+    pub fn try_enter(&self) -> Option<Pass<'_>> {
+        self.rate.is_none().then(|| self.permits.try_acquire().ok()).flatten().map(|permit| self.pass(permit))
+    }
+
+    fn pass<'a>(&'a self, permit: SemaphorePermit<'a>) -> Pass<'a> {
+        Pass { _permit: permit, rate: self.rate.as_ref(), has_left: AtomicBool::new(false) }
     }
 
     /// Waits until a request may be sent. It is refused at once if its turn cannot come before `deadline`.
-    pub async fn enter(&self, deadline: Instant) -> Result<SemaphorePermit<'_>, Refusal> {
+    pub async fn enter(&self, deadline: Instant) -> Result<Pass<'_>, Refusal> {
         let ahead = self.waiting.fetch_add(1, Ordering::Relaxed);
         let _waiting = Waiting(&self.waiting);
         let backlog = self.rate.as_ref().map(|rate| rate.window.saturating_mul(ahead / rate.requests));
@@ -94,25 +136,31 @@ impl Gate {
         if let Some(rate) = &self.rate {
             rate.take_turn(deadline).await.map_err(Refusal::Rate)?;
         }
-        Ok(permit)
+        Ok(self.pass(permit))
     }
 }
 
 impl Rate {
     /// Fails with the time until there is room.
     async fn take_turn(&self, deadline: Instant) -> Result<(), Duration> {
-        let mut sent = timeout_at(deadline, self.sent.lock()).await.map_err(|_| self.window)?;
-        let now = Instant::now();
-        while sent.pop_front_if(|time| now - *time >= self.window).is_some() {}
-        if sent.len() >= self.requests as usize {
-            let room = sent[0] + self.window;
+        let _first = timeout_at(deadline, self.queue.lock()).await.map_err(|_| self.window)?;
+        while let Err(room) = self.hold_turn() {
             if room >= deadline {
-                return Err(room - now);
+                return Err(room - Instant::now());
             }
             sleep_until(room).await;
-            sent.pop_front();
         }
-        sent.push_back(Instant::now());
+        Ok(())
+    }
+
+    /// Fails with the earliest time at which there may be room.
+    fn hold_turn(&self) -> Result<(), Instant> {
+        let (mut turns, now) = (lock(&self.turns), Instant::now());
+        while turns.sent.pop_front_if(|time| now - *time >= self.window).is_some() {}
+        if turns.sent.len() + turns.held >= self.requests as usize {
+            return Err(turns.sent.front().map_or(now, |oldest| *oldest) + self.window);
+        }
+        turns.held += 1;
         Ok(())
     }
 }

@@ -109,3 +109,20 @@ async fn rows_keep_their_order_and_the_first_failure_counts() {
     assert_eq!(rows(&[]).await.unwrap(), Vec::from_iter(0..200));
     assert_eq!(rows(&[100, 109, 150]).await.unwrap_err().message(), "100");
 }
+
+#[tokio::test]
+async fn a_turn_counts_from_when_its_request_leaves() {
+    const PERIOD: Duration = Duration::from_millis(50);
+    let gate = gate::Gate::new(&Upstream { rate: Some((1, PERIOD)), ..PLAIN });
+    let enter = async || gate.enter(tokio::time::Instant::now() + Duration::from_secs(60)).await.ok().unwrap();
+    let connecting = enter().await;
+    let slow_handshake = async {
+        tokio::time::sleep(3 * PERIOD).await;
+        let left = std::time::Instant::now();
+        connecting.leave();
+        left
+    };
+    let next = async { (enter().await, std::time::Instant::now()).1 };
+    let (left, next) = tokio::join!(slow_handshake, next);
+    assert!(next >= left + PERIOD);
+}

@@ -107,7 +107,7 @@ impl Pool {
         request
     }
 
-    /// Sends the request that `make` gives, and reads the whole reply.
+    /// Sends the request that `make` gives once there is a connection, and reads the whole reply.
     pub async fn send(
         &self,
         make: &(dyn Fn() -> Request<Full<Bytes>> + Sync),
