@@ -204,7 +204,9 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn spread(&mut self, values: &'a [(VariableId, Expr)], body: &'a Expr, may_borrow: bool) -> Code {
         let options: Vec<_> = values.iter().map(|(_, value)| self.option(value)).collect();
         let (names, inner): (Vec<_>, _) = self.scoped(|this| {
-            let names = values.iter().map(|(id, value)| this.introduce_present(*id, value, body)).collect();
+            // All are freed before any is taken, since `a * a` binds one variable twice.
+            values.iter().for_each(|(_, value)| this.allow_shadowing(value, body));
+            let names = values.iter().map(|(id, value)| this.introduce_present(*id, value)).collect();
             (names, if may_borrow { this.value(body) } else { this.owned(body) })
         });
         let borrows = !inner.fleeting && matches!(inner.holding, Holding::Place | Holding::Reference | Holding::Maybe);
@@ -239,7 +241,10 @@ impl<'a> Body<'_, 'a> {
     /// A test of an optional value, which none fails.
     pub(super) fn holds_if_present(&mut self, id: VariableId, optional: &'a Expr, test: &'a Expr) -> Code {
         let option = self.option(optional).receiver();
-        let (name, test) = self.scoped(|this| (this.introduce_present(id, optional, test), this.owned(test)));
+        let (name, test) = self.scoped(|this| {
+            this.allow_shadowing(optional, test);
+            (this.introduce_present(id, optional), this.owned(test))
+        });
         if can_fail(&test) {
             Code::owned(quote!(match #option { Some(#name) => #test, None => false })).binding(Binding::Block)
         } else {
@@ -252,12 +257,11 @@ impl<'a> Body<'_, 'a> {
         if is_copy(&optional.ty) { self.owned(optional) } else { self.value(optional).maybe() }
     }
 
-    /// Names what is inside [`Self::option`], for `body`.
-    fn introduce_present(&mut self, id: VariableId, optional: &'a Expr, body: &'a Expr) -> proc_macro2::Ident {
+    /// Names what is inside [`Self::option`].
+    fn introduce_present(&mut self, id: VariableId, optional: &'a Expr) -> proc_macro2::Ident {
         if let Some(outer) = &mut self.outer_loop {
             outer.present.insert(id, optional);
         }
-        self.allow_shadowing(optional, body);
         self.introduce(id, if is_copy(&optional.ty) { Holding::Place } else { Holding::Reference })
     }
 

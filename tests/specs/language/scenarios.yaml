@@ -167,6 +167,7 @@ scenarios:
             json: [{ id: 1, code: b, parts: [{ id: 9, code: x }] }, { id: 2, code: a, parts: [{ id: 8 }, { id: 9, code: y }] }, { id: 3 }]
           GET /known: { json: [{ id: 7 }, { id: 2, code: a }, { id: 5, code: a }, { id: 6, code: b }] }
         result:
+          twice: 8
           known_ids: [2]
           rows:
             - { by_optional_key: 6, in_a_selection: a, in_its_own_parts: x, is_open: false }

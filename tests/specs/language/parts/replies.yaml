@@ -41,6 +41,7 @@ tools:
           in_a_selection: (open | lookup('id', order.id + 1)).code
           in_its_own_parts: (order.parts | lookup('id', 9)).code
           is_open: order.id in codes
+      twice: (known + known) | length
       known_ids: { each: orders, where: "known | lookup('id', item.id) is not none", value: item.id }
 
 types:
