@@ -14,7 +14,7 @@ use super::reply::{Received, unavailable, unexplained};
 use super::site::Site;
 use super::transport::{Failure, Terms};
 use super::{Answer, Judge, Prepared, Reply, Verdict};
-use crate::{Code, Context, Error, Result};
+use crate::{BoxFuture, Code, Context, Error, Result};
 
 const MOST_REDIRECTS: usize = 10;
 const CORRELATION_ID: HeaderName = HeaderName::from_static("x-correlation-id");
@@ -204,10 +204,14 @@ impl<'a> Exchange<'a> {
             made
         };
         let began = Instant::now();
+        let deadline = cx.deadline().min(began + site.settings.timeout);
+        let next_turn = || -> BoxFuture<'_, bool> { Box::pin(pass.renew(deadline)) };
         let terms = Terms {
-            deadline: cx.deadline().min(began + site.settings.timeout),
+            deadline,
             max_reply: site.settings.max_reply,
             repeatable: self.role != Role::Write,
+            // A write goes again only if none of it was sent, so its first turn is unspent.
+            next_turn: (self.role != Role::Write).then_some(&next_turn),
         };
         let sent = site.pool.send(&make, terms).await;
         meter.finish(sent.as_ref().ok().map(|response| response.status().as_u16()));

@@ -59,6 +59,12 @@ impl Pass<'_> {
             turns.sent.push_back(Instant::now());
         }
     }
+
+    /// Waits for a turn to send a request that has left once more. False if none comes before `deadline`.
+    pub async fn renew(&self, deadline: Instant) -> bool {
+        let Some(rate) = self.rate else { return true };
+        rate.take_turn(deadline).await.inspect(|()| self.has_left.store(false, Ordering::Relaxed)).is_ok()
+    }
 }
 
 impl Drop for Pass<'_> {

@@ -95,7 +95,10 @@ impl TokenSource {
         loop {
             let asked = Instant::now();
             let deadline = cx.deadline().min(asked + site.settings.timeout);
-            let sent = self.pool.send(&make, Terms { deadline, max_reply: MAX_REPLY, repeatable: true }).await;
+            let sent = self
+                .pool
+                .send(&make, Terms { deadline, max_reply: MAX_REPLY, repeatable: true, next_turn: None })
+                .await;
             let sent = sent.map_err(|failure| failed(&failure, MAX_REPLY).error);
             match sent.and_then(|response| self.lease(&response, asked)) {
                 Err(error) if retries.pause(&error).await => {}

@@ -126,3 +126,17 @@ async fn a_turn_counts_from_when_its_request_leaves() {
     let (left, next) = tokio::join!(slow_handshake, next);
     assert!(next >= left + PERIOD);
 }
+
+#[tokio::test]
+async fn a_read_that_goes_again_after_a_closed_connection_takes_another_turn() {
+    const PERIOD: Duration = Duration::from_millis(300);
+    let mock = Mock::start(|seen| match seen.number {
+        1 => Act::status(200).fault(super::mock::Fault::Close),
+        _ => Act::json("ok"),
+    })
+    .await;
+    let cx = call(&start(Upstream { rate: Some((1, PERIOD)), ..PLAIN }, &mock));
+    let began = std::time::Instant::now();
+    assert_eq!([get(&cx, "/").await.unwrap(), get(&cx, "/").await.unwrap()], ["ok", "ok"]);
+    assert!(mock.seen()[2].at - began >= 2 * PERIOD);
+}

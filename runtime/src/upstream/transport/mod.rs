@@ -99,7 +99,7 @@ impl Client {
             made.headers_mut().extend(request.headers().clone());
             made
         };
-        let terms = Terms { deadline: Instant::now() + timeout, max_reply, repeatable: false };
+        let terms = Terms { deadline: Instant::now() + timeout, max_reply, repeatable: false, next_turn: None };
         pool.send(&make, terms).await.map_err(|failure| failure.to_string())
     }
 }

@@ -44,13 +44,15 @@ pub(crate) struct Pool {
 
 /// The bounds of one request.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms {
+pub(crate) struct Terms<'a> {
     /// Nothing is sent after it, and no reply is waited for.
     pub deadline: Instant,
     /// The most bytes of a body, after decompression.
     pub max_reply: usize,
     /// Whether the request may arrive twice.
     pub repeatable: bool,
+    /// Awaited before it goes again after a closed connection. False if it may not.
+    pub next_turn: Option<&'a (dyn Fn() -> BoxFuture<'a, bool> + Sync)>,
 }
 
 struct Pooled {
@@ -111,7 +113,7 @@ impl Pool {
     pub async fn send(
         &self,
         make: &(dyn Fn() -> Request<Full<Bytes>> + Sync),
-        terms: Terms,
+        terms: Terms<'_>,
     ) -> Result<Response<Bytes>, Failure> {
         let runtime = Handle::current().id();
         let mut may_reuse = true;
@@ -144,6 +146,11 @@ impl Pool {
                     may_reuse = false;
                 }
                 Err(broken) => return Err(broken.into()),
+            }
+            if let Some(next_turn) = terms.next_turn
+                && !next_turn().await
+            {
+                return Err(Failure::Lost("the connection was closed, and the `rate` leaves no room".to_owned()));
             }
         }
     }
