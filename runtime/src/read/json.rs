@@ -8,7 +8,7 @@ use super::source::{Each, Kind, MAX_DEPTH, Place, Read, Source, Stop, Token, Wan
 use crate::value::Dialect;
 
 pub(super) fn read(text: &str, each: Each<'_>) -> Read<()> {
-    let mut json = Json { text, start: 0, parser: Jiter::new(text.as_bytes()), depth: 0 };
+    let mut json = Json { text, start: 0, parser: Jiter::new(text), depth: 0 };
     match each(&mut json) {
         Err(stop) if !stop.is_misfit() => Err(stop),
         read => json.parser.finish().map_err(broken(json.start)).and(read),
@@ -70,7 +70,7 @@ impl Json<'_> {
                 InvalidUnicodeCodePoint | LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape,
             ) if matches!(values.next(), Some(Ok(_))) => {
                 self.start = from + values.byte_offset();
-                self.parser = Jiter::new(&self.text.as_bytes()[self.start..]);
+                self.parser = Jiter::new(&self.text[self.start..]);
                 Ok(())
             }
             _ => Err(malformed(error, self.start)),
